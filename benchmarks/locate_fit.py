@@ -23,7 +23,7 @@ from relay.index.store import Index
 # Cases name no paths and change only code, so they cannot say what these two are worth.
 FIXED = {name: weights.SOURCE[name] for name in ("file named", "not code")}
 SHRINK = 0.001
-WIDTH = 30
+WIDTH = rank.SOURCE_CANDIDATES
 # Model-written prompts that are about no file, to teach the confidence when to keep quiet.
 SMALL_TALK = """thanks, that works|go on|yes please do that|commit this and push|run the tests again|undo that
 |what did you just change?|explain that in more detail|looks good to me, continue with the next step|hello

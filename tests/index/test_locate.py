@@ -91,6 +91,11 @@ def test_history_links_words_to_files(inside, shop):
     assert (best.path, best.why) == ("shop/mail.py", 'changed by "Stop newsletters from bouncing"')
 
 
+def test_talk_around_a_task_does_not_outweigh_it(inside, shop):
+    inside.write({"shop/config.py": "# Unfortunately slow, and probably unused.\ndef load(): ...\n"})
+    assert locate(shop, "Unfortunately the price is probably wrong").files[0].path == "shop/cart.py"
+
+
 def test_confidence(shop):
     assert locate(shop, "retry a failed download after a timeout").is_confident
     for talk in ("thanks, go on", "what is the total cost of this session so far?", "send it"):

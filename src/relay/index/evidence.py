@@ -19,6 +19,7 @@ _LENGTH_EFFECT = 0.6
 _PATH_COUNT = 12.0
 _DEFINITION_COUNT = 1.5
 _USUAL_HIT_RATE = 0.7
+_PROSE_WEIGHT = 0.65  # of a word that is in no path and no definition's name
 
 Scores = dict[int, float]
 _Key = TypeVar("_Key")
@@ -69,8 +70,7 @@ class Evidence:
             changed = self._changed_by(commit)
             for doc in changed:
                 self.signals["similar commits"][doc] += similarity**2 / len(changed) ** 0.5
-        for name in ("title", "similar commits"):
-            self.signals[name] = scaled(self.signals[name])
+        self.signals["similar commits"] = scaled(self.signals["similar commits"])
 
     def _counts(self, term: str) -> dict[int, int]:
         found, scale = self.search.found[term], self._scale
@@ -86,14 +86,19 @@ class Evidence:
     def _weight(self, term: str) -> float:
         """Rare words count most, and history says which of this project's words point at code."""
         search, counts = self.search, self.counts[term]
-        if not counts and self._scale.keys().isdisjoint(search.found[PATH + term].ids):
+        docs = self._scale.keys()
+        in_a_path = not docs.isdisjoint(search.found[PATH + term].ids)
+        if not counts and not in_a_path:
             return 0
+        is_code = (
+            in_a_path or term in search.task.code or not docs.isdisjoint(search.found[DEFINES + term].ids)
+        )
         commits = search.commits[term]
         sample = [changed for commit in commits[:60] if (changed := self._changed_by(commit))]
         hits = sum(not counts.keys().isdisjoint(changed) for changed in sample)
         hit_rate = (hits + 3 * _USUAL_HIT_RATE) / (len(sample) + 3)
         novelty = idf(len(commits), len(search.touched)) / idf(0, len(search.touched))
-        trust = (hit_rate / _USUAL_HIT_RATE * novelty) ** 0.5
+        trust = (hit_rate / _USUAL_HIT_RATE * novelty) ** 0.5 * (1 if is_code else _PROSE_WEIGHT)
         return float(search.task.weights[term] * trust * idf(len(counts), len(self.ids)))
 
     def _add_term(self, term: str, weight: float) -> None:
@@ -106,10 +111,9 @@ class Evidence:
         for changed in map(self._changed_by, search.commits[term]):
             for doc in changed:
                 total[doc] += (len(changed) * (0.5 + search.churn[paths[doc]] / 40)) ** -0.5
-        for name in ("text", "title") if term in search.task.title else ("text",):
-            scores, share = self.signals[name], weight / self.norm
-            for doc, amount in total.items():
-                scores[doc] += share * amount / (amount + _SATURATION)
+        scores, share = self.signals["text"], weight / self.norm
+        for doc, amount in total.items():
+            scores[doc] += share * amount / (amount + _SATURATION)
 
     def _add_names(self) -> None:
         search, defines = self.search, self.signals["defines a name"]

@@ -9,11 +9,14 @@ from relay.index import kinds, terms
 from relay.index.evidence import Evidence, Scores, Search, best, scaled
 from relay.index.weights import FIRST_PASS, SOURCE, TESTS_AND_DOCS
 
-_SOURCE_CANDIDATES = 30
+SOURCE_CANDIDATES = 50
 _OTHER_CANDIDATES = 15
 _NAMESAKES = 5
 _MAIN_LANGUAGE_SHARE = 0.15
-_PERIPHERY = r"(?:^|/)(?:docs?|examples?|samples?|bench\w*|scripts?|tools|extras|\.\w+)/"
+_PERIPHERY = (
+    r"(?:^|/)(?:docs?|examples?|samples?|bench\w*|scripts?|tools|extras|\.\w+)/"
+    r"|-\d+\.\d+\.\d+\.js$"  # a copy of a library, like jquery-3.5.1.js
+)
 
 
 class Ranking(NamedTuple):
@@ -26,7 +29,7 @@ class Ranking(NamedTuple):
 def rank(search: Search) -> tuple[Ranking, Ranking, Ranking]:
     """Source, tests and docs. They are ranked apart, because a task may be about any of them."""
     source, tests, docs = (Evidence(search, kind) for kind in (("source", "other"), ("test",), ("doc",)))
-    files = _rank(source, SOURCE, _SOURCE_CANDIDATES, _namesakes(source, scaled(tests.signals["text"])))
+    files = _rank(source, SOURCE, SOURCE_CANDIDATES, _namesakes(source, scaled(tests.signals["text"])))
     return (
         files,
         _rank(tests, TESTS_AND_DOCS, _OTHER_CANDIDATES, _namesakes(tests, files.chances)),

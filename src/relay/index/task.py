@@ -5,13 +5,14 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from relay.index import terms
+from relay.index import filler, terms
 from relay.text import encodable
 
 MAX_CHARACTERS = 20_000
 _MAX_TERMS = 200
 _MAX_NAMES = 100
 _BODY_WEIGHT = 0.4
+_FILLER_WEIGHT = 0.4
 _JOINED_WEIGHT = 0.7
 _REPEAT_BONUS = 0.3
 
@@ -26,10 +27,10 @@ class Mention(NamedTuple):
 
 class Task(NamedTuple):
     weights: dict[str, float]
-    title: set[str]  # the terms of the first line
     scope: str  # "parser" in "parser: allow tabs"
     pairs: list[tuple[str, str]]  # terms that stand side by side
     identifiers: list[str]
+    code: set[str]  # the terms of the identifiers
     mentions: list[Mention]  # innermost frame first
     spellings: dict[str, str]  # for each term, the word that it came from
 
@@ -53,13 +54,17 @@ def parse(text: str) -> Task:
     letters = {each.lower(): each for each in re.findall(r"(?<!\S)[b-hj-zB-HJ-Z](?![^\s:,])", title)}
     weights |= dict.fromkeys(letters, 1)
     words = [word.decode() for word in terms.words(prose)]
+    identifiers = _identifiers(prose, words)
+    code = set(terms.of_text(" ".join(identifiers)))
+    for term in (weights.keys() - code) & {terms.stem(word) for word in filler.WORDS.split()}:
+        weights[term] *= _FILLER_WEIGHT
     scope = re.match(r"\W{0,3}([\w/-]{1,60})\W?:", title)
     return Task(
         weights=dict(Counter(weights).most_common(_MAX_TERMS)),
-        title={*title_terms, *letters},
         scope=scope[1].lower() if scope else "",
         pairs=list(dict.fromkeys(pair for pair in pairwise(title_terms + body_terms) if pair[0] != pair[1])),
-        identifiers=_identifiers(prose, words),
+        identifiers=identifiers,
+        code=code,
         mentions=_mentions(text),
         spellings=_spellings(words) | letters,
     )
