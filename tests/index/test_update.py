@@ -42,6 +42,24 @@ def test_results_follow_the_working_tree(inside):
     assert inside.git("status", "--porcelain") == ""
 
 
+def test_ignored_paths_leave_the_index_and_come_back(inside):
+    paths = ["app.py", "gen/api.py", "lib/gen/deep.py", "lib/old_a.py", "lib/regen.py"]
+    inside.repo()
+    for number in range(5):
+        inside.commit(dict.fromkeys(paths, f"def run(): return {number}\n"), f"Change {number}")
+
+    def seen():
+        hot = [each["path"] for each in inside.json("digest")["hot_files"]]
+        assert sorted(hot) == sorted(each["path"] for each in inside.json("locate", "run")["files"])
+        return [path for path, _, _ in lines(inside)]
+
+    assert seen() == paths
+    inside.write({"relay.toml": '[index]\nignore = ["gen/", "lib/old_*.py"]\n'})
+    assert seen() == ["app.py", "lib/regen.py"]
+    inside.write({"relay.toml": None})
+    assert seen() == paths
+
+
 def test_a_version_is_parsed_once_for_all_worktrees(inside, monkeypatch):
     inside.repo(files={"a.py": "def one(): ...\n", "b.py": "def two(): ...\n"})
     main = here(inside)

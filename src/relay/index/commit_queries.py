@@ -3,9 +3,10 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from relay import globs
 from relay.index import kinds, store, terms
 from relay.index.activity import Commit, HotFile
 from relay.index.store import Index
@@ -41,10 +42,14 @@ def commits(
     return found
 
 
-def hot_files(index: Index, limit: int) -> list[HotFile]:
+def hot_files(index: Index, limit: int, ignored: Sequence[str]) -> list[HotFile]:
     """The source files that the latest commits changed most often; any files, if there is no source."""
     counts = Counter(path for paths in islice(index.log.touched.values(), HOT_WINDOW) for path in paths)
-    repeated = [HotFile(path, count) for path, count in counts.most_common() if count > 1]
+    repeated = [
+        HotFile(path, count)
+        for path, count in counts.most_common()
+        if count > 1 and not globs.matches(path, *ignored)
+    ]
 
     def first(candidates: Iterable[HotFile]) -> list[HotFile]:
         return list(islice((hot for hot in candidates if _is_written_by_hand(index.root, hot.path)), limit))

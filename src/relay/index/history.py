@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from relay import config
 from relay.index import commit_queries
 from relay.index.activity import Commit, HotFile
 from relay.index.store import MAX_COMMITS, RANKED_COMMITS, Index
@@ -53,7 +54,7 @@ def overview(project: Project, since: float, hot_limit: int) -> Overview:
         return Overview(
             [commit.time for commit in commit_queries.commits(index, since=since)],
             commit_queries.commits(index, limit=commit_queries.HOT_WINDOW),
-            commit_queries.hot_files(index, hot_limit),
+            commit_queries.hot_files(index, hot_limit, config.load(project).index_ignore),
         )
 
     return ask(project, question, tree=False, depth=MAX_COMMITS)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import BinaryIO, NamedTuple, TypeVar
 
-from relay import files
+from relay import config, files
 from relay.errors import RelayError
 from relay.git import repository
 from relay.index import activity, store, worktree
@@ -177,7 +177,7 @@ def _save_activity(project: Project, index: Index) -> None:
 
     recent = commit_queries.commits(index, limit=_ACTIVITY_ITEMS)
     recent = [commit._replace(files=commit.files[:_ACTIVITY_ITEMS]) for commit in recent]
-    hot = commit_queries.hot_files(index, _ACTIVITY_ITEMS)
+    hot = commit_queries.hot_files(index, _ACTIVITY_ITEMS, config.load(project).index_ignore)
     latest = activity.Activity(index.log.head.partition(" ")[0], recent, hot)
     files.write_json(activity.file(project.index_dir, project.root), [project.root, latest], durable=False)
 

@@ -5,6 +5,7 @@ import stat
 import threading
 from collections.abc import Collection, Iterable, Iterator
 
+from relay import config, globs
 from relay.errors import RelayError
 from relay.git import command as git
 from relay.index import kinds
@@ -15,9 +16,10 @@ MAX_FILES_OUTSIDE_GIT = 100_000
 
 
 def scan(project: Project, expected: Collection[str] = ()) -> dict[str, int]:
-    """Tracked and new files, less those that git ignores. Links and submodules are not followed.
+    """Tracked and new files, less those that git or the settings ignore.
 
-    The `expected` paths are stamped while git makes its list, which nearly halves the time.
+    Links and submodules are not followed. The `expected` paths are stamped while git makes its list, which
+    nearly halves the time.
     """
     early: dict[str, int] = {}
     helper = threading.Thread(target=lambda: early.update(stamps(project.root, expected)))
@@ -27,9 +29,13 @@ def scan(project: Project, expected: Collection[str] = ()) -> dict[str, int]:
         paths = git.fields(project.root, *listing) if project.is_git else list(_walk(project.root))
     finally:
         helper.join()
+    if ignored := config.load(project).index_ignore:
+        paths = [path for path in paths if not globs.matches(path, *ignored)]
     if len(paths) > MAX_FILES:
         cause = f"{project.root} has over {MAX_FILES:,} files, too many to index."
-        raise RelayError(cause, "List the folders that are not the project's own in .gitignore.")
+        raise RelayError(
+            cause, "List the folders that are not the project's own in .gitignore or index.ignore."
+        )
     early |= stamps(project.root, [path for path in paths if path not in early])
     return {path: early[path] for path in paths if path in early}
 

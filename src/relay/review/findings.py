@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from relay.errors import RelayError
+from relay.globs import matches
 
 Severity = Literal["block", "warn", "note"]
 
@@ -47,14 +47,6 @@ def unsilenced(found: Iterable[Finding], rules: Sequence[str]) -> list[Finding]:
         for finding in found
         if not any(kind in ("*", finding.kind) and matches(finding.path, glob) for kind, glob in parsed)
     ]
-
-
-def matches(path: str, glob: str) -> bool:
-    """As in .gitignore, a folder covers what is in it, and a name with no slash matches at any depth."""
-    glob = glob.removeprefix("./").rstrip("/")
-    anchored = f"/{glob.lstrip('/')}" if "/" in glob else f"*/{glob}"
-    spellings = (anchored, anchored.replace("/**/", "/"))
-    return any(fnmatchcase(f"/{path}", each + tail) for each in spellings for tail in ("", "/*"))
 
 
 def _rule(rule: str) -> tuple[str, str]:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from relay.config import Settings
+from relay.globs import matches
 from relay.index import kinds
 from relay.review.edit import Edit
-from relay.review.findings import Finding, matches
+from relay.review.findings import Finding
 from relay.review.locks import LOCKS
 from relay.text import count
 
