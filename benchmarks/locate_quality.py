@@ -6,6 +6,7 @@ Each cell is hit@1 / hit@5 / MRR. BM25 (bm25s) gets the same advantage as relay:
 and docs apart, over paths and text with identifiers split.
 """
 
+import functools
 import re
 import sys
 from collections import defaultdict
@@ -35,6 +36,7 @@ class Baseline:
         return [self.paths[position] for position in (-scores).argsort(kind="stable")[:DEPTH]]
 
 
+@functools.lru_cache(maxsize=4_000)  # issues each have a cut of their own, and share most files
 def tokens(text: str) -> list[str]:
     found = []
     for word in re.findall(r"\w+", text):
