@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from relay.index import extract, kinds, postings, workers
 from relay.index.extract import Job, Version
@@ -34,24 +34,31 @@ def update(
     )
     changed = [path for path in stamps if path not in unchanged and not kinds.is_skipped(path)]
     jobs = [_job(index, doc, path, apps) for doc, path in enumerate(changed, index.last_id("docs") + 1)]
-    size = min(max(len(jobs) // (4 * workers.cores()), _SMALLEST_BATCH), _LARGEST_BATCH)
-    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    batches = list(_batches(jobs))
     with workers.mapped(functools.partial(extract.run, index.root), batches) as results:
+
+        def collect(batch: list[Job]) -> postings.Packed:
+            versions, packed = next(results)
+            for job, version in zip(batch, versions, strict=True):
+                _add(index, tree, job, version)
+            if progress:
+                progress(batch[-1].doc - jobs[0].doc + 1, len(jobs))
+            return packed
+
         meanwhile()
-        done = 0
         for block, group in itertools.groupby(batches, lambda batch: batch[0].doc // postings.BLOCK):
-            found = []
-            for batch in group:
-                versions, packed = next(results)
-                found.append(packed)
-                for job, version in zip(batch, versions, strict=True):
-                    _add(index, tree, job, version)
-                done += len(batch)
-                if progress:
-                    progress(done, len(jobs))
-            postings.write(index, block, found)
+            postings.write(index, block, map(collect, group))
     index.save(tree)
     index.tree = tree
+
+
+def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+    """Large ones share the most work between files, and small last ones let all cores finish together."""
+    start = 0
+    while (left := len(jobs) - start) > 0:
+        size = min(max(left // (2 * workers.cores()), _SMALLEST_BATCH), _LARGEST_BATCH)
+        yield jobs[start : start + size]
+        start += size
 
 
 def _job(index: Index, doc: int, path: str, next_apps: list[str]) -> Job:

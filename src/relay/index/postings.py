@@ -68,15 +68,20 @@ def pack(documents: Iterable[tuple[int, Mapping[str, list[int]]]]) -> Packed:
 
 
 def write(index: Index, block: int, batches: Iterable[Packed]) -> None:
-    merged = defaultdict(list)
+    merged: dict[str, tuple[int, str, bytearray, bytearray, bytearray]] = {}
     for batch in batches:
-        for term, columns in batch.items():
-            merged[term].append(columns)
+        for term, (ids, counts, lines) in batch.items():
+            if row := merged.get(term):
+                row[2].extend(ids)
+                row[3].extend(counts)
+                row[4].extend(lines)
+            else:  # sqlite3 binds a bytearray at once, but looks for an adapter for each bytes object
+                merged[term] = block, term, bytearray(ids), bytearray(counts), bytearray(lines)
     index.db.executemany(
         """INSERT INTO postings VALUES (?, ?, ?, ?, ?) ON CONFLICT (block, term) DO UPDATE SET
         ids = CAST(ids || excluded.ids AS BLOB), counts = CAST(counts || excluded.counts AS BLOB),
         lines = CAST(lines || excluded.lines AS BLOB)""",
-        ((block, term, *map(b"".join, zip(*merged[term], strict=True))) for term in sorted(merged)),
+        map(merged.__getitem__, sorted(merged)),
     )
 
 

@@ -26,6 +26,7 @@ _ENDINGS = (
     *(("tion", "t"), ("ied", "y"), ("ier", "y"), ("ing", ""), ("ed", ""), ("er", ""), ("ly", "")),
     ("e", ""),
 )
+_STEPS = [(endings, tuple(dict(endings))) for endings in (_PLURALS, _ENDINGS)]
 
 
 def words(text: str) -> list[bytes]:
@@ -65,8 +66,8 @@ def of_word(word: bytes) -> tuple[str, ...]:
 @functools.lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """Strip English endings, so that `parses`, `parser` and `parsing` meet."""
-    for endings in (_PLURALS, _ENDINGS):
-        for ending, replacement in endings:
+    for endings, any_of_them in _STEPS:
+        for ending, replacement in endings if word.endswith(any_of_them) else ():
             if word.endswith(ending) and len(word) - len(ending) + len(replacement) >= 3:
                 word = word[: -len(ending)] + replacement
                 break
