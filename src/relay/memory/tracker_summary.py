@@ -60,6 +60,16 @@ def embedded(db: Connection, project: Project, name: str) -> tuple[str, str]:
     return data.get("tracker_path", ""), data.get("tracker_text", "")
 
 
+def carried(db: Connection, project: Project) -> list[str]:
+    """The open workstreams whose latest handover holds a tracker, newest first."""
+    query = """SELECT name FROM workstreams w WHERE project = ? AND closed = 0 AND (
+        SELECT CAST(body AS TEXT) GLOB '*tracker_path*' FROM records
+        WHERE project = w.project AND kind = 'handover' AND name = w.name
+        ORDER BY counter DESC, id DESC LIMIT 1
+    ) ORDER BY saved_at DESC"""
+    return [name for (name,) in db.execute(query, (project.id,)) if embedded(db, project, name)[0]]
+
+
 def is_usable(project: Project, path: str) -> bool:
     return is_allowed(project, path) and os.path.isfile(os.path.join(project.root, path))
 

@@ -69,9 +69,9 @@ def find(project: Project, name: str) -> Found | None:
 def names(project: Project) -> list[str]:
     """The open workstreams that have a tracker, on disk or in a handover."""
     with store.Reading() as db:
-        open_names = [each.name for each in workstreams.every(db, project.id) if not each.closed]
-        saved = [name for name in open_names if tracker_summary.embedded(db, project, name)[0]]
-        return list(dict.fromkeys([*saved, *tracker_summary.tracked(db, project)]))
+        return list(
+            dict.fromkeys(tracker_summary.carried(db, project) + tracker_summary.tracked(db, project))
+        )
 
 
 def log_session(
