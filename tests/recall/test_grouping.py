@@ -18,7 +18,10 @@ def app(inside):
 
 
 def groups(box):
+    """Also checks that asking for one workstream gives just its part of the whole."""
     listed = box.json("history")
+    for name in {each["workstream"] for each in listed} - {""}:
+        assert box.json("history", "-w", name) == [each for each in listed if each["workstream"] == name]
     return {each["summary"]: (each["workstream"], each["grouped_by"]) for each in listed}
 
 
@@ -95,6 +98,23 @@ def test_a_closed_workstream_keeps_its_commits_and_gains_no_more(app):
     app.git("commit", "-qam", "After", "--date", f"{time.time() + 60:.0f} +0000")
     found = groups(app)
     assert (found["Before"], found["After"]) == (("ack", "inferred"), ("", ""))
+
+
+def test_a_workstreams_history_of_a_file_passes_a_rename_made_elsewhere(app):
+    app.git("switch", "-qc", "topic")
+    app.commit({"queue.py": "def ack(): ...\n"}, "Acknowledge")
+    app.git("switch", "-q", "main")
+    app.git("merge", "-q", "topic")
+    app.git("mv", "queue.py", "jobs.py")
+    app.git("commit", "-qm", "Rename", "--date", "2020-01-01T00:00")
+    assert [each["summary"] for each in app.json("history", "jobs.py", "-w", "topic")] == ["Acknowledge"]
+
+
+def test_a_workstream_has_a_history_before_the_first_commit(inside):
+    inside.git("init", "-qb", "topic", "new")
+    inside.cwd = inside.folder / "new"
+    inside.handover("ack")
+    assert [each["kind"] for each in inside.json("history", "-w", "ack")] == ["handover"]
 
 
 def test_a_runs_commit_goes_with_the_run(app):

@@ -1,8 +1,6 @@
 """`relay digest`."""
 
 import math
-import shutil
-import sys
 
 import click
 
@@ -44,7 +42,7 @@ def digest(days: int, as_json: bool) -> None:
 
 
 def _activity(report: Digest) -> None:
-    step = math.ceil(report.days / max(min(_columns(), 80) - 20, 5))
+    step = math.ceil(report.days / max(min(output.columns(), 80) - 20, 5))
     _title("Activity", f"last {count(report.days, 'day')}" + f", {step} a bar" * (step > 1))
     if "activity" in report.too_little_data:
         totals = [count(sum(counts), kind[:-1]) for kind, counts in report.activity.items()]
@@ -62,9 +60,9 @@ def _hot_files(report: Digest) -> None:
     elif not report.hot_files:
         _remark("No file was changed more than once.")
     for path, commits, untested in report.hot_files:
-        bar = charts.meter(commits, report.hot_files[0].commits, 10 if _columns() >= 60 else 4)
+        bar = charts.meter(commits, report.hot_files[0].commits, 10 if output.columns() >= 60 else 4)
         flag = "  no tests" * untested
-        room = max(_columns() - len(bar) - len(flag) - 7, 8)
+        room = max(output.columns() - len(bar) - len(flag) - 7, 8)
         shown = path if len(path) <= room else f"…{path[1 - room :]}"  # the end of a path says the most
         _line("  ", (bar, "cyan"), f" {commits:3} {shown}", (flag, "red"))
 
@@ -99,21 +97,17 @@ def _agents(report: Digest) -> None:
         _remark(f"Too little data: {lack}.")
 
 
-def _columns() -> int:
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
-
-
 def _title(name: str, detail: str) -> None:
     output.echo(output.styled(name, bold=True) + output.styled(f"  {detail}".rstrip(), dim=True))
 
 
 def _remark(text: str, indent: int = 2) -> None:
-    output.say(click.wrap_text(one_line(text), _columns(), " " * indent, " " * indent), dim=True)
+    output.say(click.wrap_text(one_line(text), output.columns(), " " * indent, " " * indent), dim=True)
 
 
 def _line(*pieces: _Piece) -> None:
     """Cut to the terminal's width, since a chart that wraps is unreadable."""
-    room, styled = _columns(), []
+    room, styled = output.columns(), []
     for piece in pieces:
         text, colour = (piece, None) if isinstance(piece, str) else piece
         text = text.replace("\n", "\\n")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 
@@ -71,7 +70,11 @@ def wrapped(line: str, indent: int) -> list[str]:
 
 def columns() -> int:
     """How wide a line may be; in a pipe, there is no limit."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    if not sys.stdout.isatty():
+        return sys.maxsize
+    import shutil  # late: it brings three compressors, and an agent's pipe has no width
+
+    return shutil.get_terminal_size().columns
 
 
 def said_yes() -> bool:

@@ -58,10 +58,7 @@ def run(
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
 ) -> bytes:
-    result = attempt(cwd, *args, stdin=stdin, env=env, timeout=timeout)
-    if result.status != 0:
-        raise GitError(f"git {args[0]} failed: {result.complaint}")
-    return result.stdout
+    return output(args[0], attempt(cwd, *args, stdin=stdin, env=env, timeout=timeout))
 
 
 def line(cwd: str, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None) -> str:
@@ -81,11 +78,13 @@ def lookup(cwd: str, *args: str) -> str | None:
 
 
 def answer(command: str, result: process.Result) -> str | None:
-    if result.status == 1:
-        return None
+    return None if result.status == 1 else os.fsdecode(output(command, result)).removesuffix("\n")
+
+
+def output(command: str, result: process.Result) -> bytes:
     if result.status != 0:
         raise GitError(f"git {command} failed: {result.complaint}")
-    return os.fsdecode(result.stdout).removesuffix("\n")
+    return result.stdout
 
 
 def _asking(extra: Mapping[str, str] | None) -> dict[str, str]:

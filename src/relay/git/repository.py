@@ -48,7 +48,12 @@ def branch(root: str) -> str | None:
 
 def resolve(root: str, revision: str = "HEAD") -> str | None:
     """A commit's hash; None if there is no such commit, as on an unborn branch."""
-    return git.lookup(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return ask_commit(root, revision)()
+
+
+def ask_commit(root: str, revision: str = "HEAD") -> Callable[[], str | None]:
+    asked = git.start(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return lambda: git.answer("rev-parse", asked())
 
 
 def ask_position(root: str) -> Callable[[], Position]:

@@ -7,8 +7,8 @@ from datetime import date
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from relay.index import history, kinds, relations
-from relay.index.activity import Commit, HotFile
+from relay.index import history, kinds
+from relay.index.activity import Commit
 from relay.memory import handover, store, workstreams
 from relay.memory.records import Record
 from relay.memory.workstreams import Workstream
@@ -55,22 +55,27 @@ class Digest(NamedTuple):
 def digest(project: Project, days: int) -> Digest:
     today = time.localtime()
     since = time.mktime((today.tm_year, today.tm_mon, today.tm_mday - days + 1, 0, 0, 0, 0, 0, -1))
-    commits, latest, hot_files = history.overview(project, since, _HOT_FILES)
+    overview = history.overview(project, since, _HOT_FILES)
     with store.Reading() as db:
         query = "SELECT saved_at FROM records WHERE project = ? AND +kind = 'handover' AND saved_at >= ?"
         handovers = [moment for (moment,) in db.execute(query, (project.id, since))]
-        threads = [_thread(db, each) for each in workstreams.every(db, project.id) if not each.closed]
+        ran = workstreams.last_run_times(db, project.id)
+        threads = [
+            _thread(db, each, ran.get(each.name, 0))
+            for each in workstreams.every(db, project.id)
+            if not each.closed
+        ]
         runs, agents = _runs(db, project, since)
-    moments: dict[str, Iterable[float]] = {"commits": commits, "handovers": handovers, "runs": runs}
+    moments: dict[str, Iterable[float]] = {"commits": overview.times, "handovers": handovers, "runs": runs}
     activity = {kind: _per_day(each, days) for kind, each in moments.items()}
-    has_history = len(latest) >= MIN_COMMITS
+    has_history = len(overview.latest) >= MIN_COMMITS
     enough = {
         "activity": sum(map(sum, activity.values())) >= MIN_COMMITS,
         "hot_files": has_history,
         "agents": len(runs) >= MIN_RUNS,
     }
     threads.sort(key=lambda thread: ("blocked", "open", "stale").index(thread.state))
-    hot = _flag_untested(project, hot_files, latest) if has_history else []
+    hot = [Hot(*each, _is_untested(each.path, overview)) for each in overview.hot if has_history]
     return Digest(days, activity, hot, threads, agents, [name for name, is_so in enough.items() if not is_so])
 
 
@@ -81,11 +86,9 @@ def _per_day(moments: Iterable[float], days: int) -> list[int]:
     return [ages[age] for age in reversed(range(days))]
 
 
-def _flag_untested(project: Project, hot: list[HotFile], latest: list[Commit]) -> list[Hot]:
-    code = [path for path, _ in hot if kinds.kind(path) == "source" and kinds.is_code(path)]
-    doubtful = [path for path in code if not _changes_with_tests(path, latest)]
-    tests = relations.tests_of(project, doubtful) if doubtful else {}
-    return [Hot(path, commits, path in doubtful and not tests[path]) for path, commits in hot]
+def _is_untested(path: str, overview: history.Overview) -> bool:
+    is_code = kinds.kind(path) == "source" and kinds.is_code(path)
+    return is_code and not overview.tests[path] and not _changes_with_tests(path, overview.latest)
 
 
 def _changes_with_tests(path: str, latest: list[Commit]) -> bool:
@@ -95,11 +98,11 @@ def _changes_with_tests(path: str, latest: list[Commit]) -> bool:
     return with_tests >= max(2, len(changes) / 4)
 
 
-def _thread(db: Connection, workstream: Workstream) -> Thread:
+def _thread(db: Connection, workstream: Workstream, last_run: float) -> Thread:
     if workstream.blocked:
         blockers = handover.from_data(workstreams.heads(db, workstream)[0].record.data).blockers
         return Thread(workstream.name, "blocked", workstream.saved_at, blockers[0])
-    latest = max(workstream.saved_at, workstreams.last_run_time(db, workstream))
+    latest = max(workstream.saved_at, last_run)
     is_stale = time.time() - latest > STALE_DAYS * _DAY
     return Thread(workstream.name, "stale" if is_stale else "open", latest, workstream.topic)
 

@@ -3,8 +3,9 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from relay import globs
 from relay.index import kinds, store, terms
@@ -12,34 +13,66 @@ from relay.index.activity import Commit, HotFile
 from relay.index.store import Index
 
 HOT_WINDOW = 200  # commits
+_SIEVE = """(substr(lineage, 1, instr(lineage || ' ', ' ') - 1) IN (SELECT value FROM json_each(?))
+    OR authored IN (SELECT value FROM json_each(?)) OR authored BETWEEN ? AND ?
+    OR subject GLOB 'Merge *' AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(subject, value))
+    OR renames IS NOT NULL)"""  # a file is followed through its renames, whoever made them
+
+
+class Sieve(NamedTuple):
+    """Keeps a commit that meets any one of these."""
+
+    hashes: Collection[str]
+    authored: Collection[int]
+    authored_between: tuple[float, float]
+    merges_of: Collection[str]  # branches
 
 
 def commits(
-    index: Index, *, path: str | None = None, words: str = "", since: float = 0, limit: int | None = None
+    index: Index,
+    *,
+    path: str | None = None,
+    words: str = "",
+    since: float = 0,
+    limit: int | None = None,
+    sieve: Sieve | None = None,
 ) -> list[Commit]:
     folded = terms.fold(words).encode(errors="replace").decode().split()
     conditions = ["time >= ?", *["instr(folded, ?)"] * len(folded)]
-    rows = index.db.execute(
-        f"""SELECT lineage, time, author, subject, files, authored, renames
+    values: list[object] = [since, *folded]
+    # The list of ids is the slow part of a short query.
+    ids = index.log.ids if path or folded or since or sieve else index.log.ids[:limit]
+    if sieve:
+        conditions.append(_SIEVE)
+        hashes, times, branches = (
+            json.dumps(list(each)) for each in (sieve.hashes, sieve.authored, sieve.merges_of)
+        )
+        values += [hashes, times, *sieve.authored_between, branches]
+    return list(islice(_matching(index, ids, (path or "").rstrip("/"), conditions, values), limit))
+
+
+def _matching(
+    index: Index, ids: list[int], path: str, conditions: list[str], values: list[object]
+) -> Iterator[Commit]:
+    """At a rename of the file, the search goes on among the older commits under its old name."""
+    has_path = path not in ("", ".")
+    conditions = conditions + ["(instr(files, ?) OR instr(files, ?))"] * has_path
+    query = f"""SELECT key, lineage, time, author, subject, files, authored, renames
         FROM json_each(?) AS wanted CROSS JOIN commits ON commits.id = wanted.value
-        WHERE {" AND ".join(conditions)}""",
-        [json.dumps(index.log.ids), since, *folded],
-    )
-    name = (path or "").rstrip("/")
-    file, folder = os.fsencode(f"\0{name}\0"), os.fsencode(f"\0{name}/")
-    found: list[Commit] = []
-    for lineage, time, author, subject, files, authored, renames in rows:
-        if len(found) == limit:
-            break
-        if name not in ("", ".") and file not in files and folder not in files:
-            continue
-        paths = os.fsdecode(files).split("\0")[1:-1]
-        found.append(Commit(lineage.partition(" ")[0], time, author, subject, paths, authored))
-        for old, new in store.unpack(renames).items() if renames and name else ():
-            if new == name:
-                name, file = old, os.fsencode(f"\0{old}\0")
+        WHERE {" AND ".join(conditions)}"""
+    folder = os.fsencode(f"\0{path}/")
+    while ids:
+        places = [os.fsencode(f"\0{path}\0"), folder] * has_path
+        rows = index.db.execute(query, [json.dumps(ids), *values, *places])
+        for position, lineage, time, author, subject, files, authored, renames in rows:
+            paths = os.fsdecode(files).split("\0")[1:-1]
+            yield Commit(lineage.partition(" ")[0], time, author, subject, paths, authored)
+            moves = store.unpack(renames).items() if renames and has_path else ()
+            if former := next((old for old, new in moves if new == path), None):
+                ids, path = ids[position + 1 :], former
                 break
-    return found
+        else:
+            return
 
 
 def hot_files(index: Index, limit: int, ignored: Sequence[str]) -> list[HotFile]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from relay import config
-from relay.index import commit_queries
+from relay.index import commit_queries, relations
 from relay.index.activity import Commit, HotFile
 from relay.index.store import MAX_COMMITS, RANKED_COMMITS, Index
 from relay.index.update import ask
@@ -25,6 +25,7 @@ class Overview(NamedTuple):
     times: list[float]  # of the commits in the period
     latest: list[Commit]  # those that the hot files are counted over
     hot: list[HotFile]
+    tests: dict[str, list[str]]  # of each hot file
 
 
 def commits(
@@ -33,6 +34,7 @@ def commits(
     path: str | None = None,
     words: str | None = None,
     limit: int | None = 50,
+    sieve: commit_queries.Sieve | None = None,
     build: bool = True,
 ) -> list[Commit]:
     """The commits that HEAD reaches, newest first.
@@ -41,9 +43,9 @@ def commits(
     """
 
     def question(index: Index) -> list[Commit]:
-        return commit_queries.commits(index, path=path, words=words or "", limit=limit)
+        return commit_queries.commits(index, path=path, words=words or "", limit=limit, sieve=sieve)
 
-    recent_will_do = not (path or words) and limit is not None and limit <= RANKED_COMMITS
+    recent_will_do = not (path or words or sieve) and limit is not None and limit <= RANKED_COMMITS
     return ask(
         project, question, build=build, tree=False, depth=RANKED_COMMITS if recent_will_do else MAX_COMMITS
     )
@@ -51,13 +53,15 @@ def commits(
 
 def overview(project: Project, since: float, hot_limit: int) -> Overview:
     def question(index: Index) -> Overview:
+        hot = commit_queries.hot_files(index, hot_limit, config.load(project).index_ignore)
         return Overview(
             [commit.time for commit in commit_queries.commits(index, since=since)],
             commit_queries.commits(index, limit=commit_queries.HOT_WINDOW),
-            commit_queries.hot_files(index, hot_limit, config.load(project).index_ignore),
+            hot,
+            relations.tests_in(index, [path for path, _ in hot]),
         )
 
-    return ask(project, question, tree=False, depth=MAX_COMMITS)
+    return ask(project, question, tree=project.is_git, depth=MAX_COMMITS)
 
 
 def companions(project: Project, paths: Iterable[str], *, build: bool = True) -> dict[str, list[Companion]]:

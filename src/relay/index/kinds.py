@@ -7,6 +7,7 @@ Kind = Literal["source", "test", "doc", "other"]
 
 MAX_FILE_BYTES = 1_000_000
 _MAX_MEAN_LINE_BYTES = 400
+_FEW_STEMS = 20
 
 _EXTENSIONS = {
     "python": "py pyi pyw",
@@ -88,7 +89,21 @@ def stem(path: str) -> str:
     name = (test[test.lastindex] if test.lastindex else "") if test else name.partition(".")[0]
     if name in ("", "__init__", "index", "mod"):
         name = folder.rpartition("/")[2].removeprefix("test_").removesuffix("_tests")
-    return name.lower().replace("_", "").replace("-", "")
+    return _plain(name)
+
+
+def by_stem(paths: list[str], stems: set[str]) -> dict[str, list[str]]:
+    """The paths that have each of these stems."""
+    if len(stems) <= _FEW_STEMS:  # `stem` is slow, and a path that lacks the letters cannot have it
+        plain = _plain("\0".join(paths)).split("\0")
+        paths = list(
+            {path: None for each in stems for path, text in zip(paths, plain, strict=False) if each in text}
+        )
+    found: dict[str, list[str]] = {each: [] for each in stems}
+    for path in paths:
+        if (name := stem(path)) in found:
+            found[name].append(path)
+    return found
 
 
 def is_vendored(path: str) -> bool:
@@ -111,6 +126,10 @@ def is_readable(path: str, data: bytes) -> bool:
         return False
     minified = len(data) > 5000 and len(data) > _MAX_MEAN_LINE_BYTES * (data.count(b"\n") + 1)
     return not minified or kind(path) == "doc"
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
 
 
 def _extension(path: str) -> str:

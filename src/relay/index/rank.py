@@ -73,12 +73,11 @@ def _namesakes(evidence: Evidence, elsewhere: Scores) -> Scores:
     """Pass the scores of another list's best files on to those of the same name in this one."""
     found: Scores = {}
     paths = evidence.search.index.tree.paths
-    plain = "\0".join(evidence.ids).lower().replace("_", "").replace("-", "").split("\0")
-    for other, score in best(elsewhere, _NAMESAKES).items():
-        stem = kinds.stem(paths[other])
-        for text, (path, doc) in zip(plain, evidence.ids.items(), strict=False):
-            if stem in text and stem in text[-len(stem) - 16 :] and kinds.stem(path) == stem:
-                found.setdefault(doc, score)
+    stems = {doc: kinds.stem(paths[doc]) for doc in best(elsewhere, _NAMESAKES)}
+    by_stem = kinds.by_stem(list(evidence.ids), set(stems.values()))
+    for other, stem in stems.items():
+        for path in by_stem[stem]:
+            found.setdefault(evidence.ids[path], elsewhere[other])
     return found
 
 

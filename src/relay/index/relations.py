@@ -1,6 +1,5 @@
 """How files depend on each other: who imports a file, and what tests it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from relay.index import imports, kinds, postings
@@ -18,15 +17,15 @@ def dependents(project: Project, paths: Iterable[str], *, build: bool = True) ->
 def tests_of(project: Project, paths: Iterable[str], *, build: bool = True) -> dict[str, list[str]]:
     """For each path, the tests named after it, then those that import it. Rust's may be in the file."""
     wanted = list(paths)
+    return ask(project, lambda index: tests_in(index, wanted), build=build)
 
-    def question(index: Index) -> dict[str, list[str]]:
-        by_stem = defaultdict(list)
-        for doc, path in index.tree.paths.items():
-            if index.tree.kinds[doc] == "test" and kinds.is_code(path):
-                by_stem[kinds.stem(path)].append(path)
-        return {path: _tests(index, path, sorted(by_stem[kinds.stem(path)])) for path in wanted}
 
-    return ask(project, question, build=build)
+def tests_in(index: Index, paths: list[str]) -> dict[str, list[str]]:
+    tests = [path for doc, path in index.tree.paths.items() if index.tree.kinds[doc] == "test"]
+    by_stem = kinds.by_stem(tests, set(map(kinds.stem, paths)))
+    return {
+        path: _tests(index, path, sorted(filter(kinds.is_code, by_stem[kinds.stem(path)]))) for path in paths
+    }
 
 
 def _importers(index: Index, path: str) -> list[str]:

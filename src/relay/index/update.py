@@ -94,13 +94,14 @@ def _open(project: Project, patience: float = 60) -> Index:
 
 def _current(project: Project, need: _Need) -> Index:
     if exists(project):
-        index = _open(project)
-        saved = index.tree.stamps
-        if index.log.covers(_head(project), need.depth) and (
-            not need.tree or saved == worktree.scan(project, saved)
-        ):
+        db = store.connect(store.database_file(project.index_dir))
+        # git works on both questions while the index loads.
+        head, listing = _ask_head(project), worktree.ask_files(project) if need.tree else None
+        index = Index(db, project.root)
+        saved, has_history = index.tree.stamps, index.log.covers(head(), need.depth)
+        if (not listing or saved == worktree.scan(project, listing, saved)) and has_history:
             return index
-        index.db.close()
+        db.close()
     return _refresh(project, need, afresh=False)
 
 
@@ -146,9 +147,13 @@ def _bring_up_to_date(project: Project, index: Index, need: _Need) -> Index:
     # A first build is sure to need the secret rules, which can load while git is at work.
     loading = threading.Thread(target=None if index.last_id("docs") or not need.tree else leaks.warm_up)
     loading.start()
-    head, depth = _head(project), max(need.depth, index.log.depth)
+    head, depth = _ask_head(project)(), max(need.depth, index.log.depth)
     fetched = None if index.log.covers(head, depth) else build_log.fetch(index, head, depth)
-    stamps = worktree.scan(project, index.tree.stamps) if need.tree else index.tree.stamps
+    stamps = (
+        worktree.scan(project, worktree.ask_files(project), index.tree.stamps)
+        if need.tree
+        else index.tree.stamps
+    )
 
     def save_log() -> None:
         if fetched:
@@ -166,10 +171,10 @@ def _bring_up_to_date(project: Project, index: Index, need: _Need) -> Index:
     return index
 
 
-def _head(project: Project) -> str:
+def _ask_head(project: Project) -> Callable[[], str]:
     """HEAD's hash, then a stamp of where a shallow clone ends. Empty before the first commit."""
-    commit = project.common_dir and repository.resolve(project.root)
-    return f"{commit} {files.stamp(f'{project.common_dir}/shallow')}" if commit else ""
+    asked = repository.ask_commit(project.root) if project.common_dir else lambda: None
+    return lambda: f"{commit} {files.stamp(f'{project.common_dir}/shallow')}" if (commit := asked()) else ""
 
 
 def _save_activity(project: Project, index: Index) -> None:

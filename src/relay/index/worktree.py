@@ -2,8 +2,7 @@
 
 import os
 import stat
-import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from relay import config, globs
 from relay.errors import RelayError
@@ -15,20 +14,21 @@ MAX_FILES = 500_000
 MAX_FILES_OUTSIDE_GIT = 100_000
 
 
-def scan(project: Project, expected: Collection[str] = ()) -> dict[str, int]:
-    """Tracked and new files, less those that git or the settings ignore.
+def ask_files(project: Project) -> Callable[[], list[str]]:
+    """Tracked and new files, less those that git ignores. git makes its list while the caller goes on."""
+    if not project.is_git:
+        return lambda: list(_walk(project.root))
+    asked = git.start(project.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return lambda: os.fsdecode(git.output("ls-files", asked())).split("\0")[:-1]
 
-    Links and submodules are not followed. The `expected` paths are stamped while git makes its list, which
-    nearly halves the time.
+
+def scan(project: Project, listing: Callable[[], list[str]], expected: Iterable[str]) -> dict[str, int]:
+    """The listed files that the settings do not leave out. Links and submodules are not followed.
+
+    The `expected` paths are stamped before waiting for the list, which nearly halves the time.
     """
-    early: dict[str, int] = {}
-    helper = threading.Thread(target=lambda: early.update(stamps(project.root, expected)))
-    helper.start()
-    try:
-        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        paths = git.fields(project.root, *listing) if project.is_git else list(_walk(project.root))
-    finally:
-        helper.join()
+    early = stamps(project.root, expected)
+    paths = listing()
     if ignored := config.load(project).index_ignore:
         paths = [path for path in paths if not globs.matches(path, *ignored)]
     if len(paths) > MAX_FILES:

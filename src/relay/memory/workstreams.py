@@ -95,11 +95,12 @@ def latest(db: Connection, project_id: str, kind: str, name: str, limit: int = -
     return select(db, clause, project_id, kind, name, limit)
 
 
-def last_run_time(db: Connection, workstream: Workstream) -> float:
-    """0 if it has had no run."""
-    query = f"SELECT saved_at FROM records WHERE project = ? AND kind = 'run' AND name = ? {_LATEST_FIRST}"
-    row = db.execute(f"{query} LIMIT 1", (workstream.project, workstream.name)).fetchone()
-    return float(row[0]) if row else 0
+def last_run_times(db: Connection, project_id: str) -> dict[str, float]:
+    """By open workstream; 0 if it has had no run."""
+    query = f"""SELECT name, coalesce((
+        SELECT saved_at FROM records WHERE project = w.project AND kind = 'run' AND name = w.name
+        {_LATEST_FIRST} LIMIT 1), 0) FROM workstreams w WHERE project = ? AND closed = 0"""
+    return dict(db.execute(query, (project_id,)))
 
 
 def select(db: Connection, clause: str, *values: object) -> list[Stored]:
@@ -107,9 +108,17 @@ def select(db: Connection, clause: str, *values: object) -> list[Stored]:
     return [Stored(records.decode(record_id, body), origin, seq) for record_id, body, origin, seq in rows]
 
 
-def lessons(db: Connection, project_id: str, name: str | None = None) -> list[Lesson]:
-    """Accepted and not retired, newest first, from one workstream or from all, closed ones too."""
+def lessons(
+    db: Connection, project_id: str, name: str | None = None, *, holding: Sequence[str] = ()
+) -> list[Lesson]:
+    """Accepted and not retired, newest first, from one workstream or from all, closed ones too.
+
+    With `holding`, only those that have one of these strings in their text or key files.
+    """
     where, values = ("", []) if name is None else ("AND name = ?", [name])
+    if holding:
+        where += f" AND ({' OR '.join(['instr(text || files, ?)'] * len(holding))})"
+        values += holding
     query = f"""SELECT name, id, kind, text, files, saved_at FROM items t WHERE project = ? {where}
         AND {_ACCEPTED} AND NOT EXISTS (SELECT 1 FROM retired r WHERE r.project = t.project AND r.id = t.id)
         ORDER BY saved_at DESC, rowid"""

@@ -4,10 +4,8 @@ The post-commit hook's journal and git's reflog know, but not for ever, so `note
 """
 
 import contextlib
-import json
 import os
 import re
-from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -32,24 +30,34 @@ class Origin(NamedTuple):
     branch: str
 
 
-def origins(db: Connection, project: Project, commits: Sequence[Commit]) -> dict[str, Origin]:
-    """By hash. Writes nothing, and does not depend on `note_commits` having run."""
-    if not commits:
-        return {}
-    branch = projects.branch(project)
-    fresh = {_SESSION: _sessions(project), _BRANCH: _branches(project, branch, _FRESH_ENTRIES)}
-    keys = {commit.hash: _keys(commit.hash, commit.authored, commit.subject) for commit in commits}
-    wanted = [key for pair in keys.values() for key in pair]
-    sessions, branches = ({**_kept(db, project, kind, wanted), **fresh[kind]} for kind in (_SESSION, _BRANCH))
-    own = (
-        dict.fromkeys(reflog.only_on(project.root, branch), branch) if branch and branch not in TRUNKS else {}
-    )
-    found = {}
-    for commit, (exact, lasting) in keys.items():
-        session = sessions.get(exact) or sessions.get(lasting)
-        made_on = branches.get(exact) or branches.get(lasting) or own.get(commit, "")
-        found[commit] = Origin(_workstream(project, session) if session else "", made_on)
-    return found
+class Origins:
+    """Writes nothing, and does not depend on `note_commits` having run."""
+
+    def __init__(self, db: Connection, project: Project) -> None:
+        branch = projects.branch(project)
+        self._project = project
+        self._sessions = workstreams.choices(db, project.id, _SESSION) | _sessions(project)
+        self._branches = workstreams.choices(db, project.id, _BRANCH) | _branches(
+            project, branch, _FRESH_ENTRIES
+        )
+        self._own = (
+            dict.fromkeys(reflog.only_on(project.root, branch), branch)
+            if branch and branch not in TRUNKS
+            else {}
+        )
+
+    def of(self, commit: Commit) -> Origin:
+        exact, lasting = _keys(commit.hash, commit.authored, commit.subject)
+        session = self._sessions.get(exact) or self._sessions.get(lasting)
+        made_on = self._branches.get(exact) or self._branches.get(lasting) or self._own.get(exact, "")
+        return Origin(_workstream(self._project, session) if session else "", made_on)
+
+    def known(self) -> tuple[set[str], set[int]]:
+        """The hashes and the author times outside which `of` finds nothing."""
+        keys = [key.partition(" ") for key in (*self._sessions, *self._branches, *self._own)]
+        return {first for first, space, _ in keys if not space}, {
+            int(first) for first, space, _ in keys if space
+        }
 
 
 def note_commits(project: Project) -> None:
@@ -64,7 +72,7 @@ def note_commits(project: Project) -> None:
         sessions, branches = _sessions(project), _branches(project, projects.branch(project), _KEPT_ENTRIES)
         with store.Reading() as db:
             kept = workstreams.choices(db, project.id, _SESSION)
-            known = _kept(db, project, _BRANCH, list(branches))
+            known = workstreams.choices(db, project.id, _BRANCH)
         # A session is often bound only later, by its first handover.
         sessions = {key: _settled(project, value) for key, value in {**kept, **sessions}.items()}
         rows = [(_SESSION, key, value) for key, value in sessions.items() if kept.get(key) != value]
@@ -79,12 +87,6 @@ def note_commits(project: Project) -> None:
 def _keys(commit: str, authored: int, subject: str) -> tuple[str, str]:
     """The second one outlasts a rebase, and an amend that keeps the subject."""
     return commit, f"{authored} {file_key(one_line(subject))}"
-
-
-def _kept(db: Connection, project: Project, kind: str, keys: list[str]) -> dict[str, str]:
-    query = """SELECT key, choices.value FROM choices WHERE project = ? AND kind = ?
-        AND key IN (SELECT value FROM json_each(?))"""
-    return dict(db.execute(query, (project.id, kind, json.dumps(keys))))
 
 
 def _branches(project: Project, branch: str | None, limit: int) -> dict[str, str]:

@@ -7,6 +7,7 @@ from sqlite3 import Connection
 
 from relay.index import terms
 from relay.index.activity import Commit
+from relay.index.commit_queries import Sieve
 from relay.memory import workstreams
 from relay.memory.workstreams import Stored, Workstream
 from relay.project import Project
@@ -54,13 +55,18 @@ class Grouper:
 
     def __init__(self, db: Connection, project: Project) -> None:
         self._db, self._project = db, project
-        self._bound: dict[str, list[str]] = {}
+
+    def sieve(self, name: str) -> Sieve:
+        """Keeps every commit that can belong to a workstream, so that a long history need not be placed."""
+        hashes, authored = self._origins.known()
+        span = next(((each.since, each.until) for each in self._candidates if each.name == name), (0, 0))
+        branches = {encodable(name), *(branch for branch, names in self._bound.items() if name in names)}
+        return Sieve(hashes | self._made_by_runs.keys(), authored, span, branches.difference(TRUNKS))
 
     def commits(self, commits: Sequence[Commit]) -> list[Event]:
-        origins = commit_notes.origins(self._db, self._project, commits)
         grouped = []
         for commit in commits:
-            workstream, branch = origins[commit.hash]
+            workstream, branch = self._origins.of(commit)
             if (merged := _MERGED.match(commit.subject)) and (merged[1] or merged[2]) not in TRUNKS:
                 branch = merged[1] or merged[2]
             event = events.of_commit(commit, branch)
@@ -78,19 +84,12 @@ class Grouper:
 
     def _place(self, event: Event, moment: float) -> Event:
         on_trunk = event.branch in TRUNKS
-        bound = [] if on_trunk else self._bound_to(event.branch)
+        bound = [] if on_trunk else self._bound.get(encodable(event.branch), [])
         if len(bound) == 1:
             return event._replace(workstream=bound[0], grouped_by="branch")
         if (on_trunk or bound) and (guess := self._infer(event, moment, bound)):
             return event._replace(workstream=guess, grouped_by=INFERRED)
         return event if on_trunk else event._replace(workstream=event.branch, grouped_by="branch name")
-
-    def _bound_to(self, branch: str) -> list[str]:
-        if branch not in self._bound:
-            query = "SELECT name FROM workstreams WHERE project = ? AND branch = ?"
-            rows = self._db.execute(query, (self._project.id, encodable(branch)))
-            self._bound[branch] = [name for (name,) in rows]
-        return self._bound[branch]
 
     def _infer(self, event: Event, moment: float, among: list[str]) -> str:
         """It takes half of the files, or a file and a word, or two words; and no rival as good."""
@@ -104,6 +103,19 @@ class Grouper:
         needed = max([2, *scores.values()])
         best = [name for name, score in scores.items() if score == needed]
         return best[0] if len(best) == 1 else ""
+
+    @cached_property
+    def _origins(self) -> commit_notes.Origins:
+        return commit_notes.Origins(self._db, self._project)
+
+    @cached_property
+    def _bound(self) -> dict[str, list[str]]:
+        """The workstreams on each branch."""
+        found: dict[str, list[str]] = {}
+        query = "SELECT branch, name FROM workstreams WHERE project = ?"
+        for branch, name in self._db.execute(query, (self._project.id,)):
+            found.setdefault(branch, []).append(name)
+        return found
 
     @cached_property
     def _candidates(self) -> list[_Candidate]:

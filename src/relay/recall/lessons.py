@@ -10,8 +10,10 @@ from relay.index import terms
 from relay.memory import store, workstreams
 from relay.memory.workstreams import Lesson
 from relay.project import Project
+from relay.text import encodable
 
 _MOST_WORDS = 40
+_MOST_NAMES = 10  # with more, reading every lesson is quicker than sieving them
 _MOST_NOTES = 5_000
 _MOST_CANDIDATES = 500
 _COMMON_NAMES = (
@@ -29,18 +31,22 @@ _COMMON_NAMES = (
 def about_files(project: Project, paths: Iterable[str]) -> dict[str, list[Lesson]]:
     """Those that name a file come before those whose handover listed it as a key file."""
     paths = list(paths)
+    wanted = set(paths)
+    names = [encodable(os.path.basename(path)) for path in paths] if len(paths) <= _MOST_NAMES else []
     with store.Reading() as db:
-        known = workstreams.lessons(db, project.id)
-    if len(paths) <= _MOST_WORDS:
-        known = _holding(known, [os.path.basename(path).lower() for path in paths])
+        known = workstreams.lessons(db, project.id, holding=names)
     named: dict[str, list[Lesson]] = {}
     listed: dict[str, list[Lesson]] = {}
+    looks_like_a_path = re.compile(r"\.(?<=\w\.)\w|/").search
+    # The lessons of one handover share its key files.
+    key_files = {text: _mentions(text) & wanted for text in {lesson.files for lesson in known}}
     for lesson in known:
-        own = {mention for mention in _mentions(lesson.text) if re.search(r"\w\.\w|/", mention)}
+        own = set(filter(looks_like_a_path, _mentions(lesson.text))) if looks_like_a_path(lesson.text) else ()
         for mention in own:
             named.setdefault(mention, []).append(lesson)
-        for mention in _mentions(lesson.files) - own:
-            listed.setdefault(mention, []).append(lesson)
+        for mention in key_files[lesson.files]:
+            if mention not in own:
+                listed.setdefault(mention, []).append(lesson)
     found = {}
     for path in paths:
         lessons = [lesson for name in _spellings(path) for lesson in named.get(name, ())] + listed.get(

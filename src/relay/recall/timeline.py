@@ -26,7 +26,12 @@ class Timeline(NamedTuple):
 
 def of_project(project: Project, limit: int, *, path: str = "", workstream: str = "") -> Timeline:
     """`path` is a file, followed through renames, or a folder."""
-    commits = history.commits(project, path=path, limit=None if workstream else limit + 1)
+    if workstream and project.is_git:
+        with store.Reading() as db:  # closed again before the index is asked, which may have to be built
+            sieve = Grouper(db, project).sieve(workstream)
+        commits = history.commits(project, path=path, limit=None, sieve=sieve)
+    else:
+        commits = history.commits(project, path=path, limit=limit + 1)
     with store.Reading() as db:
         grouper = Grouper(db, project)
         found = grouper.commits(commits) + grouper.records(_records(db, project, limit + 1, path, workstream))
