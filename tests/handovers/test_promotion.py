@@ -1,3 +1,9 @@
+import time
+
+import pytest
+
+from tests.autosave import scripted
+
 WRITTEN = {
     "topic": "Evict LRU",
     "next_steps": ["Write evict()"],
@@ -47,3 +53,30 @@ def test_after_a_limit_everything_points_to_the_other_agent(box, claude, codex):
     assert "usage limit" in overview and "relay switch codex" in overview
     assert "relay switch" in box.relay("advise").stdout
     assert box.json("why", "restyle the login page")["agent"] == "codex"
+
+
+@pytest.mark.parametrize("keep", ["30", "1"])
+def test_written_text_outlasts_several_autosaves(box, keep):
+    box.repo()
+    box.relay("init", "--yes")
+    box.handover("evict", **WRITTEN)
+    for task in ("Add the eviction counter", "Log each eviction"):
+        time.sleep(0.02)
+        scripted.Claude(box).say(task).edit("cache.py", task).reply("Done.")
+        box.relay("handover", "evict")
+        box.relay("prune", "--keep", keep)
+    [stored] = box.json("handovers", "evict")
+    assert (stored["topic"], stored["next_steps"]) == ("Evict LRU", ["Write evict()"])
+    assert stored["user_said"][-1] == "Log each eviction"
+
+
+def test_a_name_in_another_case_is_the_same_workstream(box):
+    box.repo()
+    box.relay("init", "--yes")
+    box.handover("evict", **WRITTEN)
+    scripted.Claude(box).say("Add the eviction counter").edit("cache.py").reply("Done.")
+    box.relay("handover", "Evict")
+    assert box.json("handovers", "evict")[0]["next_steps"] == ["Write evict()"]
+    box.write({"EVICT.md": "Next steps: Measure it"})
+    box.relay("resume", "--file", "EVICT.md")
+    assert [entry["name"] for entry in box.json("handovers")] == ["evict"]

@@ -9,7 +9,18 @@ from relay import project as projects
 from relay.git import repository
 from relay.handovers import listing
 from relay.handovers.listing import Choice
-from relay.memory import copies, drafts, ledger, markdown, marks, names, records, store, workstreams
+from relay.memory import (
+    copies,
+    drafts,
+    ledger,
+    markdown,
+    marks,
+    names,
+    records,
+    store,
+    succession,
+    workstreams,
+)
 from relay.project import Project
 
 OFFERED = "offered"  # the mark that holds the numbered list that a session's user was last shown
@@ -71,7 +82,9 @@ def take_in_text(project: Project, name: str | None, text: str, path: str = "") 
     project = projects.pin(project)
     author = ledger.Author(project, projects.user(project))
     saved_at = os.path.getmtime(path) if os.path.isfile(path) else None
-    copies.take_in(author, names.require_valid(name), text, saved_at, own=False)
+    with store.Reading() as db:
+        name = succession.existing_spelling(db, project.id, names.require_valid(name))
+    copies.take_in(author, name, text, saved_at, own=False)
     return project, name
 
 

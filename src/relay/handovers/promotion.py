@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from relay.autosave import promote
 from relay.errors import RelayError
-from relay.memory import copies, handover, store, workstreams
+from relay.memory import copies, handover, store, succession, workstreams
 from relay.memory.handover import Draft, Handover
 from relay.project import Project
 from relay.recall import freshness
@@ -18,6 +18,7 @@ class Promoted(NamedTuple):
 
 def draft_for(project: Project, name: str, session: str | None) -> Promoted:
     with store.Reading() as db:
+        name = succession.existing_spelling(db, project.id, name)
         workstream = workstreams.get(db, project.id, name)
     if workstream is None:
         return Promoted(promote.as_draft(promote.sessions_for(project, session, name)), "autosave")
@@ -35,7 +36,18 @@ def draft_for(project: Project, name: str, session: str | None) -> Promoted:
         tests = earlier.tests if _is_same_code(project, earlier) else ""
         return Promoted(handover.as_draft(earlier)._replace(tests=tests), earlier.source, True)
     new = promote.as_draft(chain)
-    return Promoted(new if earlier.source == "autosave" else _on_top_of(earlier, new), "autosave")
+    written = _last_written(project, name) if earlier.source == "autosave" else earlier
+    return Promoted(_on_top_of(written, new) if written else new, "autosave")
+
+
+def _last_written(project: Project, name: str) -> Handover | None:
+    """What an earlier autosave added is left behind, since its failures and to-do list are out of date."""
+    with store.Reading() as db:
+        history = [each.record for each in workstreams.latest(db, project.id, "handover", name)]
+    written = [record for record in history if record.data.get("source") != "autosave"]
+    # Where the history has been pruned, its oldest handover may hold all that is left of the written text.
+    found = written or [record for record in history[-1:] if record.parents]
+    return handover.from_data(found[0].data) if found else None
 
 
 def _on_top_of(written: Handover, new: Draft) -> Draft:
