@@ -11,9 +11,10 @@ from unittest import mock
 import pytest
 
 from relay.errors import RelayError
+from relay.handovers import dead_ends
 from relay.handovers.save import save
 from relay.memory import autosaves, copies, notes, records
-from relay.memory.handover import Draft
+from relay.memory.handover import Draft, Environment
 from relay.sync import exchange, remote, transport
 from tests.harness.box import wait_until
 from tests.install.terminal import answer
@@ -383,3 +384,13 @@ def test_wrong_targets_are_named(pair):
         (pair.remote, "git rep"),
     ]:
         assert cause in pair.laptop.relay("sync", "--via", via, "--yes", status=2).stderr
+
+
+def test_a_runs_dead_ends_do_not_take_the_users_words_along_unseen(pair):
+    join("origin", pair.laptop)
+    saved(pair.laptop, "x", "t", "autosave", user_said=["my private words"])
+    with acting_as(pair.laptop) as user:
+        dead_ends.add(user.project, "x", ["A longer timeout"], Draft("a task"), Environment())
+    assert "A longer timeout" in pair.laptop.relay("resume", "x").stdout
+    synced(pair.laptop)
+    assert b"my private words" not in shared_bytes(pair)

@@ -30,7 +30,9 @@ def add(project: Project, name: str, texts: Sequence[str], first: Draft, environ
         rest = {field: getattr(latest, field) for field in _KEPT_AS_THEY_ARE}
         # Old next steps must not come to look fresh.
         saved_at = heads[0].record.saved_at if heads else None
-        record, _ = succession.compose(db, author, name, new, saved_at, source="run", **rest)
+        # It still quotes the user, so sync must still ask before sending it.
+        source = "autosave" if latest.source == "autosave" else "run"
+        record, _ = succession.compose(db, author, name, new, saved_at, source=source, **rest)
         outcome = ledger.take(db, author, [record])
     copies.update(project, outcome)
     background.request(project)
