@@ -158,3 +158,18 @@ def test_a_tedevh_relay_folder(box):
         ("run", "add a limiter with [masked]"),
         ("run", "add a limiter again"),
     }
+
+
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n"])
+@pytest.mark.parametrize("command", [("import",), ("resume", "--file")])
+def test_line_ends_make_no_difference(pair, tmp_path, line_end, command):
+    path = tmp_path / "mailed.md"
+    original = pair.laptop.handover(
+        "x", next_steps=["one", "two\nlines"], decisions=["a choice"], other="a\nb"
+    )
+    pair.laptop.relay("export", "x", "-o", path)
+    path.write_bytes(path.read_bytes().replace(b"\n", line_end))
+    pair.desktop.relay(*command, path)
+    assert [(entry["name"], entry["id"]) for entry in pair.desktop.json("handovers")] == [
+        ("x", original["id"])
+    ]

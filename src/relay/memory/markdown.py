@@ -54,7 +54,7 @@ def read_footer(text: str) -> Footer | None:
     """None for a file that relay did not write, or whose footer was damaged."""
     from relay.memory import validate  # late: msgspec is slow to import, and writing does not need it
 
-    text = text.replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", text)
     for match in list(_FOOTER.finditer(text))[-1:]:
         rest = text[: match.start()] + text[match.end() :]
         try:
