@@ -123,3 +123,38 @@ def test_a_cc_relay_file_needs_more_than_the_folders_name(box):
     os.renames(path, path.parent.with_name("y") / path.name)
     (path.parent.with_name("y") / path.name).write_text(f"Saved at commit {box.git('rev-parse', 'HEAD')}")
     assert "Saved at commit" in box.relay("resume", "y").stdout
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_an_edit_is_taken_in_before_an_export_or_a_closing(box):
+    box.repo()
+    latest = Path(box.handover("x", next_steps=["first step"])["path"])
+    edit(latest, "first step", "second step")
+    assert "second step" in box.relay("export", "x", "-o", "-").stdout
+    edit(latest, "second step", "third step")
+    box.relay("close", "x")
+    assert box.json("handovers")[0]["closed"]
+
+
+def test_an_edit_back_to_an_earlier_wording_is_kept(box):
+    box.repo()
+    latest = Path(box.handover("x", next_steps=["use poll"])["path"])
+    for old, new in (("use poll", "use select"), ("use select", "use kqueue"), ("use kqueue", "use select")):
+        edit(latest, old, new)
+        box.write({"copy.md": latest.read_text()})
+        assert new in box.relay("resume", "x").stdout
+    assert box.json("import", "copy.md")["added"] == {}
+
+
+def test_an_edit_keeps_the_captured_changes_and_the_tracker(box):
+    box.repo()
+    box.relay("track", "x")
+    latest = Path(box.handover("x", "--with-changes", topic="A tpyo")["path"])
+    edit(latest, "tpyo", "typo")
+    edited, original = box.json("handovers", "x", "-n", "2")
+    assert edited["topic"] == "A typo"
+    assert (edited["changes"], edited["tracker_text"]) == (original["changes"], original["tracker_text"])

@@ -66,7 +66,8 @@ def prune(project: Project, keep: int) -> dict[str, int]:
 
 
 def close(project: Project, name: str) -> None:
-    removal.close(_author(project), name)
+    # An edit that was taken in after the closing would open it again.
+    removal.close(_author(copies.take_in_edits(project, [name])), name)
     background.request(project)
 
 

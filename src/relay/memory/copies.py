@@ -17,6 +17,7 @@ from relay.project import Project
 
 FROM_A_FILE = "a file"  # the author of a handover that does not say whose it is
 OTHER_RECORDS = ".records.jsonl"
+_NOT_IN_A_DRAFT = ("changes", "tracker_text")
 
 
 def update(project: Project, outcome: Outcome, recheck: Iterable[str] = ()) -> None:
@@ -105,19 +106,35 @@ def _store(author: Author, name: str, text: str, saved_at: float | None, own: bo
         draft = draft._replace(retires=[*draft.retires, *dropped])
     earlier = footer.record.data if footer else {}
     with store.Writing() as db:
+        original = _edited_head(db, author.project, name, footer)
+        carried = {key: original.data[key] for key in _NOT_IN_A_DRAFT if original and key in original.data}
         record = succession.compose(
-            db, author._replace(address=writer), name, draft, saved_at, source="file"
+            db, author._replace(address=writer), name, draft, saved_at, source="file", **carried
         ).record
         envelope = json.loads(record.body)
         envelope["data"].update(
             {key: earlier[key] for key in ("environment", "tracker_path") if key in earlier}
         )
         # Its place in the history is named by its text, so the same file is never taken in twice.
-        envelope["replaces"] = records.identify(
-            records.encode({"name": name, "draft": draft._replace(retires=())})
-        )
+        identity = {"name": name, "draft": draft._replace(retires=())}
+        node = records.identify(records.encode(identity))
+        if original and workstreams.select(db, "project = ? AND node = ?", author.project.id, node):
+            # Not that file again: the latest handover has been edited back to an earlier wording.
+            node = records.identify(records.encode({**identity, "after": original.node}))
+        envelope["replaces"] = node
         body = records.encode(envelope)
         return ledger.take(db, author, [records.decode(records.identify(body), body)])
+
+
+def _edited_head(
+    db: Connection, project: Project, name: str, footer: markdown.Footer | None
+) -> Record | None:
+    """The handover that this file is an edited copy of, if nothing has gone on from that one yet."""
+    current = workstreams.get(db, project.id, name)
+    if not footer or not current:
+        return None
+    heads = (head.record for head in workstreams.heads(db, current))
+    return next((record for record in heads if record.id == footer.record.id), None)
 
 
 def _keep_edit(project: Project, folder: str, name: str, stamp: str | None) -> None:
