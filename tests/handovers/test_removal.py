@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from relay import project
 from relay.handovers.save import save
 from relay.memory.handover import Draft
@@ -81,3 +83,34 @@ def test_forgetting_a_workstream_takes_its_runs(box, claude):
     assert box.files_holding("zanzibar", box.data)
     box.relay("forget", "x", "--yes")
     assert box.files_holding("zanzibar", box.data, box.cwd) == []
+
+
+def test_forgotten_text_leaves_run_logs(box, claude):
+    box.repo()
+    box.relay("init", "--yes")
+    note = box.json("remember", "the staging codename is zanzibar")["id"]
+    claude.model.script({"text": "I know that the staging codename is zanzibar."})
+    box.relay("look into the deployment")
+    box.relay("forget", note, "--yes")
+    assert box.files_holding("zanzibar", box.data, box.cwd) == []
+    assert "I know that [forgotten]." in box.relay("runs", "log").stdout
+    assert box.json("runs", "show")["attempts"][0]["message"] == "I know that [forgotten]."
+
+
+def test_forgetting_reaches_the_run_logs_of_another_clone(box, claude):
+    first = box.repo()
+    box.relay("init", "--yes")
+    box.handover("x")
+    box.relay("look into zanzibar")
+    box.git("clone", "-q", first, box.folder / "second")
+    box.relay("init", "--yes", "--link", first, cwd=box.folder / "second")
+    box.relay("forget", "x", "--yes", cwd=box.folder / "second")
+    assert box.files_holding("zanzibar", box.data) == []
+
+
+def test_forgetting_names_a_copy_that_was_set_aside(box):
+    box.repo()
+    Path(box.handover("x")["path"]).write_text("zanzibar", encoding="utf-16")
+    left = box.json("forget", "x", "--yes")["out_of_reach"]
+    [unreadable] = box.data.glob("sessions/app/x/unreadable-*.txt")
+    assert str(unreadable) in left

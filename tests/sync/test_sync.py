@@ -394,3 +394,24 @@ def test_a_runs_dead_ends_do_not_take_the_users_words_along_unseen(pair):
     assert "A longer timeout" in pair.laptop.relay("resume", "x").stdout
     synced(pair.laptop)
     assert b"my private words" not in shared_bytes(pair)
+
+
+@pytest.mark.parametrize("way", ["sync", "import"])
+def test_forgetting_reaches_the_run_logs_of_the_users_other_machines(pair, new_client, tmp_path, way):
+    laptop, desktop = pair.laptop, pair.desktop
+    claude = new_client("claude", desktop)
+    desktop.relay("init", "--yes")
+    desktop.handover("x", decisions=["the codename is zanzibar"])
+    claude.model.script({"text": "Nothing to do in zanzibar."})
+    desktop.relay("look into zanzibar")
+    join("origin", desktop, laptop)
+    assert desktop.files_holding("zanzibar", desktop.data / "runs")
+    laptop.relay("forget", "x", "--yes")
+    if way == "sync":
+        synced(laptop)
+        synced(desktop)
+    else:
+        laptop.handover("x")
+        laptop.relay("export", "x", "-o", tmp_path / "x.relay")
+        desktop.relay("import", tmp_path / "x.relay")
+    assert desktop.files_holding("zanzibar", desktop.data, desktop.cwd) == []

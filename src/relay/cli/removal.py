@@ -4,6 +4,7 @@ from relay import config
 from relay.cli import here, output
 from relay.errors import RelayError
 from relay.handovers import forgetting
+from relay.memory import run_logs
 from relay.session import runs
 from relay.text import count
 
@@ -56,6 +57,7 @@ def forget(target: str, as_json: bool) -> None:
         *runs.forget(project, gone.name if gone.whole_workstream else None, gone.run_ids),
         *gone.out_of_reach,
     ]
+    run_logs.remove(project, gone.run_ids)  # those of this machine's other clones
     if as_json:
         output.print_json({"forgotten": gone.description, "out_of_reach": left})
     else:

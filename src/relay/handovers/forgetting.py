@@ -8,7 +8,7 @@ from relay import files
 from relay import project as projects
 from relay.errors import RelayError
 from relay.handovers import listing
-from relay.memory import autosaves, copies, ledger, removal, store, trackers
+from relay.memory import autosaves, copies, ledger, removal, store, traces, trackers, workstreams
 from relay.project import Project
 from relay.sync import background, target
 
@@ -45,15 +45,15 @@ def forget(project: Project, wanted: str) -> Forgotten:
         name = removal.find(db, project.id, wanted).name
     tracker = trackers.path_of(project, name) if name else None
     gone = removal.forget(_author(project), wanted)
-    autosaves.forget(project, workstream=name if gone.whole_workstream else None, texts=gone.texts)
-    _clear_scratch(project, name)
+    traces.erase(project, gone)
+    _remove_drafts(project, name)
     _tell_other_machines(project)
     elsewhere = [f"your tracker {tracker}"] if tracker else []
+    elsewhere += _set_aside(project, name)
     if synced := target.describe(project):
         elsewhere.append(f"{synced}, and other machines, until each has run `relay sync`")
     elsewhere += [_TRANSCRIPTS, "files that you exported"]
-    run_ids = [record.data.get("run_id", "") for record in gone.records if record.kind == "run"]
-    return Forgotten(gone.description, name, gone.whole_workstream, run_ids, elsewhere)
+    return Forgotten(gone.description, name, gone.whole_workstream, gone.run_ids, elsewhere)
 
 
 def prune(project: Project, keep: int) -> dict[str, int]:
@@ -79,13 +79,22 @@ def _autosave(project: Project, wanted: str) -> autosaves.Autosave | None:
     return next((each for each in autosaves.listed(project) if wanted in (each.id, each.session)), None)
 
 
-def _clear_scratch(project: Project, name: str) -> None:
+def _set_aside(project: Project, name: str) -> list[str]:
+    """Copies that relay could not read, so that it cannot tell what else they hold."""
+    with store.Reading() as db:
+        folder = os.path.join(workstreams.project_folder(db, project.id) or os.devnull, name)
+    return [
+        os.path.join(folder, each) for each in files.list_folder(folder) if each.startswith("unreadable-")
+    ]
+
+
+def _remove_drafts(project: Project, name: str) -> None:
     scratch = os.path.join(project.root, ".relay")
     try:
         projects.require_own_scratch(scratch)
     except RelayError:
         return
-    for entry in ("context.md", f"drafts/{name}.json", f"drafts/{name}.md"):
+    for entry in (f"drafts/{name}.json", f"drafts/{name}.md"):
         files.remove(os.path.join(scratch, entry))
 
 

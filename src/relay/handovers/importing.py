@@ -23,12 +23,14 @@ from relay.memory import (
     scrub,
     store,
     succession,
+    traces,
     validate,
     workstreams,
 )
 from relay.memory.ledger import Author
 from relay.memory.records import Record
 from relay.project import Project
+from relay.sync import target
 
 MAX_BYTES = 300_000_000
 
@@ -184,10 +186,13 @@ def _masked(value: Any) -> Any:
 
 
 def _take(author: Author, arrivals: list[Record], report: Report) -> None:
+    traces.erase_for_arrivals(author, arrivals)
     with store.Writing() as db:
         outcome = ledger.take(db, author, arrivals)
     copies.update(author.project, outcome)
     scrub.run_if_due()
+    if any(record.kind == "forget" for record in outcome.added):
+        target.drop_cache(author.project)
     report.note(len(arrivals), outcome.added)
 
 

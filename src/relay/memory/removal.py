@@ -37,6 +37,10 @@ class Target(NamedTuple):
             found += [record.data[key] for key in ("text", "task") if key in record.data]
         return found
 
+    @property
+    def run_ids(self) -> list[str]:
+        return [record.data.get("run_id", "") for record in self.records if record.kind == "run"]
+
 
 def close(author: Author, name: str) -> None:
     with store.Writing() as db:

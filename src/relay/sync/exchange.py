@@ -11,7 +11,7 @@ from typing import NamedTuple
 from relay import files, places
 from relay import project as projects
 from relay.errors import RelayError, UsageError
-from relay.memory import autosaves, copies, ledger, records, removal, scrub, store, validate, workstreams
+from relay.memory import copies, ledger, records, scrub, store, traces, validate, workstreams
 from relay.memory.ledger import Author
 from relay.memory.records import Record
 from relay.project import Project
@@ -180,7 +180,7 @@ def _take(user: Author, batches: Iterable[list[Record]], received: Counter[str])
     project = user.project
     nodes: dict[str, str] = {}
     for batch in batches:
-        _erase_from_autosaves(user, batch)
+        traces.erase_for_arrivals(user, batch)
         with store.Writing() as db:
             outcome = ledger.take(db, user, batch)
         copies.update(project, outcome)
@@ -188,29 +188,6 @@ def _take(user: Author, batches: Iterable[list[Record]], received: Counter[str])
         nodes |= {record.id: record.node for record in batch}
     scrub.run_if_due()
     return nodes
-
-
-def _erase_from_autosaves(user: Author, arrivals: Iterable[Record]) -> None:
-    """What the user forgot on another machine may be quoted in a session here. Pruning erases nothing."""
-    project = user.project
-    for forget in arrivals:
-        scope = forget.data.get("scope")
-        if forget.kind != "forget" or forget.author != user.address or not scope:
-            continue
-        with store.Reading() as db:
-            held = [
-                each.record
-                for each in workstreams.select(db, "project = ? AND name = ?", project.id, forget.name)
-            ]
-        gone = [record for record in held if record.node in forget.data.get("records", ())]
-        items = [
-            item
-            for record in held
-            for item in removal.items_in(record)
-            if item.id in forget.data.get("items", ())
-        ]
-        texts = removal.Target("", forget.name, gone, items).texts
-        autosaves.forget(project, workstream=forget.name if scope == "workstream" else None, texts=texts)
 
 
 def _live(db: Connection, project_id: str) -> set[str]:
