@@ -275,3 +275,32 @@ def test_forgotten_text_leaves_autosaves_for_good(box, project, new_session):
 def test_a_forgotten_text_is_found_in_any_surroundings(before, after):
     erase = fingerprints.eraser(fingerprints.take(["zq7 goes to 東京"]))
     assert erase(f"{before} ZQ7 goes to 東京 {after}") == f"{before} [forgotten] {after}"
+
+
+def test_a_session_that_goes_on_disabled_keeps_what_it_had(box, project, new_session, monkeypatch):
+    session = worked(new_session())
+    catch_up(project)
+    box.briefing(session=session.id, source="resume", env={"RELAY_DISABLE": "1"})
+    session.say("Something confidential")
+    capture.capture(project, session.agent, session.id, str(session.path))
+    assert topics(project) == ["Mend the date parser"]
+    assert box.files_holding("confidential", box.data) == []
+
+    # Both clients can resume a session whose autosave and other marks have long expired.
+    later = time.time() + 40 * 86400
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: later)
+        autosaves.expire()
+    box.briefing(session=session.id, source="resume")
+    worked(session, "Take leap years into account")
+    catch_up(project)
+    assert topics(project) == ["Take leap years into account"]
+    assert box.files_holding("confidential", box.data) == []
+
+
+def test_a_disabled_session_can_still_be_named(box, new_session):
+    session = new_session()
+    box.briefing(session=session.id, env={"RELAY_DISABLE": "1"})
+    worked(session)
+    assert box.json("autosaves") == []
+    assert box.json("handover", "x", "--session", session.id)["topic"] == "Mend the date parser"

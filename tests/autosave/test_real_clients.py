@@ -168,3 +168,18 @@ def test_switch_opens_the_other_client_on_the_work(box, pair):
     assert TASK in seen
     assert seen.count("Files changed: uploader.py") == 1
     assert (b"restarts by itself" in screen) == (first.name == "claude")
+
+
+def test_a_disabled_session_is_kept_only_from_where_it_is_resumed_with_relay(box, pair):
+    first, _ = pair
+    first.model.script(edit(box), {"text": "Done in zanzibar."})
+    answer = first.ask("Something about zanzibar", *EDITING[first.name], env={"RELAY_DISABLE": "1"})
+    assert (box.cwd / "uploader.py").exists()
+    assert box.json("autosaves") == []
+    resume = (
+        ("--resume", answer["session_id"]) if first.name == "claude" else ("resume", answer[0]["thread_id"])
+    )
+    first.model.script({"write": box.cwd / "other.py", "content": "x\n"}, {"text": "Done."})
+    first.ask(TASK, *EDITING[first.name], *resume)
+    assert [entry["topic"] for entry in box.json("autosaves")] == [TASK]
+    assert box.files_holding("zanzibar", box.data) == []

@@ -44,6 +44,10 @@ class Watch:
             if self.capturing and not was_capturing:
                 self.floor = time.time()  # what was said meanwhile stays unread
 
+    def floor_of(self, session: str) -> float:
+        """Nothing that the session did before this time may go into its autosave."""
+        return max(self.floor, marks.disabled_until(session))
+
     def save(self) -> None:
         newest = sorted(self.seen.items(), key=lambda entry: entry[1][2] or "~")[-WATCHED:]
         state = {"checked": self.checked, "seen": dict(newest), "swept": self.swept, "floor": self.floor}
@@ -153,7 +157,7 @@ def _read(
         agent, session, _ = watch.seen[path]
         if useful < BACKLOG and marks.read(session, autosaves.RUN_MARK) is None:
             try:
-                scan = Scan(project, Source(agent, session, path), watch.floor, deadline)
+                scan = Scan(project, Source(agent, session, path), watch.floor_of(session), deadline)
                 useful += scan.store(compacted=session == current).useful
             except (OSError, RelayError) as error:
                 warnings.append(f"Cannot autosave {path}: {error}")

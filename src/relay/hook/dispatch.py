@@ -11,12 +11,17 @@ HINTED = "hinted"
 _FEWEST_WORDS = 3
 
 
-def answer(agent: str, payload: dict[str, Any]) -> bytes:
+def answer(agent: str, payload: dict[str, Any], *, disabled: bool = False) -> bytes:
     event = Event(agent, payload)
+    if disabled:  # a later catch-up cannot see this environment, and would read the transcript
+        marks.note_disabled(event.session)
+        return b""
     if os.environ.get("RELAY_RUN"):  # relay briefed this session itself, and keeps its own record of it
         if event.name == "SessionStart":
             marks.write(event.session, "run")
         return b""
+    if event.name == "SessionStart":
+        marks.note_enabled(event.session)
     if event.name == "UserPromptSubmit":
         return _as_context(event, _on_prompt(event))
     if event.name == "UserPromptExpansion":

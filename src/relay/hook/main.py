@@ -19,12 +19,12 @@ def run_hook(args: list[str]) -> NoReturn:
             from relay.hook import jobs
 
             jobs.run(args[1:] if args[0] == "job" else ["catch-up", "."])
-        elif not places.is_paused():
+        elif (disabled := os.environ.get("RELAY_DISABLE", "") not in ("", "0")) or not places.is_paused():
             signal.signal(signal.SIGALRM, lambda *_: _give_up(event))
             signal.alarm(_DEADLINE_SECONDS)
             payload = json.loads(sys.stdin.buffer.read())
             event = f"{args[0]} {payload['hook_event_name']}"
-            sys.stdout.buffer.write(dispatch.answer(args[0], payload))
+            sys.stdout.buffer.write(dispatch.answer(args[0], payload, disabled=disabled))
             sys.stdout.flush()
     except BaseException as error:
         faults.log(event, error)

@@ -235,7 +235,9 @@ def expire() -> None:
     for top, lifetime in ((places.home("autosaves"), LIFETIME), (marks.folder(), LIFETIME + 2 * 86400)):
         for parent, _, names in os.walk(top):
             for name in names:
-                if name != "forgotten" and _modified(f"{parent}/{name}") < time.time() - lifetime:
+                # What keeps a transcript unread must last as long as the transcript may.
+                lasting = name == "forgotten" or name.endswith(f".{marks.DISABLED}")
+                if not lasting and _modified(f"{parent}/{name}") < time.time() - lifetime:
                     files.remove(f"{parent}/{name}")
 
 

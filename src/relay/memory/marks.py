@@ -1,11 +1,14 @@
 """Small facts about a live agent session, one file each, so that the prompt hook need not open the store."""
 
 import os
+import time
 
 from relay import files, places
 
 WORKSTREAM = "workstream"
 TOLD_UNTIL = "told-until"  # the time up to which the session knows what was saved
+DISABLED = "disabled"  # the time up to which it ran with RELAY_DISABLE
+_STILL = "inf"
 
 
 def read(session: str, mark: str) -> str | None:
@@ -31,6 +34,22 @@ def bound_workstream(session: str, project_id: str) -> str | None:
 
 def bind(session: str, project_id: str, name: str) -> None:
     write(session, WORKSTREAM, f"{project_id}\n{name}")
+
+
+def note_disabled(session: str) -> None:
+    if read(session, DISABLED) != _STILL:
+        write(session, DISABLED, _STILL)
+
+
+def note_enabled(session: str) -> None:
+    if read(session, DISABLED) in (_STILL, ""):
+        write(session, DISABLED, str(time.time()))
+
+
+def disabled_until(session: str) -> float:
+    """0 if it never was. A mark that a crash left empty counts as still disabled."""
+    mark = read(session, DISABLED)
+    return 0 if mark is None else float(mark or _STILL)
 
 
 def folder() -> str:
