@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -13,14 +13,15 @@ from pydantic import Field
 from relay import __version__
 from relay import project as projects
 from relay.agents import clients
+from relay.autosave.catch_up import COMMAND_SECONDS, catch_up
 from relay.briefing import start
 from relay.briefing.task import for_task
 from relay.errors import RelayError
-from relay.handovers import listing, lookup
+from relay.handovers import inbox, listing, lookup
 from relay.handovers import resume as resuming
 from relay.handovers.save import save
 from relay.index.locate import locate as locate_files
-from relay.memory import drafts, notes
+from relay.memory import copies, drafts, notes, store
 from relay.project import Project
 from relay.recall.search import search as search_memory
 from relay.sync import background, changes, waiting
@@ -46,9 +47,11 @@ class Tools:
     def __init__(self, directory: str) -> None:
         self.directory = directory
 
-    def context(self, task: str = "") -> str:
+    def context(self, call: Context[Any, Any], task: str = "") -> str:
         """A short briefing: the open handover, earlier decisions and dead ends, and the files for a task."""
         with self._project() as project:
+            if not task.strip():
+                _catch_up(project, call)
             text = for_task(project, task) if task.strip() else start.for_session(project)
         return encodable(text) or "relay has nothing saved for this project yet."
 
@@ -93,6 +96,7 @@ class Tools:
         files: Annotated[list[str], _texts("Key paths, from the project's root")],
         retires: Annotated[list[str], _texts("Ids of earlier decisions that no longer hold")],
         tests: Annotated[str, Field(description="The test command and its last result")] = "",
+        other: Annotated[str, Field(description="Markdown that fits no other field")] = "",
         with_changes: Annotated[
             bool, Field(description="Also carry the unfinished code, if the user asks")
         ] = False,
@@ -107,7 +111,7 @@ class Tools:
         }
         fields |= {"dead_ends": dead_ends, "blockers": blockers, "user_said": user_said, "retires": retires}
         with self._project() as project:
-            draft = drafts.parse(drafts.decode(_json({**fields, "tests": tests}).encode()))
+            draft = drafts.parse(drafts.decode(_json({**fields, "tests": tests, "other": other}).encode()))
             captured, lines = _capture(project, name) if with_changes else ({}, [])
             saved = save(project, name, draft, changes=captured, session=_session(call))
         gaps = [f"It would be more useful with {gap}." for gap in saved.missing]
@@ -118,6 +122,7 @@ class Tools:
     def resume(self, call: Context[Any, Any], name: _Name = "") -> str:
         """Load a workstream's latest handover, checked against the repository as it is now."""
         with self._project() as project:
+            _catch_up(project, call)
             found = lookup.find(project, name, _session(call))
             if isinstance(found, list):
                 return encodable(
@@ -144,7 +149,10 @@ class Tools:
     def _project(self) -> Iterator[Project]:
         """Found for each call, since the server outlives a `git init`. A failure becomes the tool's error."""
         try:
-            yield projects.find(self.directory)
+            project = inbox.collect(projects.find(self.directory), self.directory)
+            with suppress(store.ReadOnlyError, OSError):  # a sandbox can still read what is stored
+                project = copies.take_in_edits(project)
+            yield project
         except RelayError as error:
             raise ToolError(encodable(f"{error.cause} {error.hint}".strip())) from error
         except OSError as error:
@@ -171,6 +179,11 @@ def _capture(project: Project, name: str) -> tuple[dict[str, Any], list[str]]:
     return captured, [
         f"It carries {waiting.describe(captured) if captured else 'no changes: there were none'}."
     ]
+
+
+def _catch_up(project: Project, call: Context[Any, Any]) -> None:
+    """The session before may have ended at a usage limit, with no hook to save it."""
+    catch_up(project, current_session=_session(call), seconds=COMMAND_SECONDS)
 
 
 def _session(call: Context[Any, Any]) -> str | None:

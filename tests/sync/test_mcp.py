@@ -1,8 +1,12 @@
 import json
+from pathlib import Path
 
 import anyio
 from mcp import Client, StdioServerParameters
 
+from relay.handovers import inbox
+from relay.memory.handover import Draft
+from tests.autosave import scripted
 from tests.sync.machines import TOKEN
 
 CALLS = [
@@ -68,3 +72,30 @@ def test_mistakes_are_tool_errors_and_secrets_are_masked(box):
 
     anyio.run(session)
     assert not box.files_holding(TOKEN)
+
+
+def test_the_tools_see_what_the_commands_see(inside, monkeypatch):
+    box = inside
+    monkeypatch.chdir(box.repo())
+    box.relay("init", "--yes")
+    server = StdioServerParameters(command=str(box.bin / "relay"), args=["mcp"], env=box.env, cwd=box.cwd)
+
+    async def session():
+        async with Client(server) as client:
+
+            async def call(tool, **given):
+                return (await client.call_tool(tool, given)).content[0].text
+
+            await call("save_handover", name="x", topic="A tpyo", other="Staging is slow on Mondays")
+            assert "slow on Mondays" in await call("resume", name="x")
+            latest = Path(json.loads(await call("list_handovers"))[0]["path"])
+            latest.write_text(latest.read_text().replace("tpyo", "typo"))
+            assert "A typo" in await call("list_handovers")
+            # No hook fires on a usage limit, which is when people turn to another agent.
+            for task, tool, given in (("Mend dates", "context", {}), ("Mend times", "resume", {"name": "x"})):
+                scripted.Claude(box).say(task).edit("dates.py", task).hit_limit()
+                assert task in await call(tool, **given)
+            inbox.put("y", Draft("Saved in a sandbox"), "written", {}, None)
+            assert "Saved in a sandbox" in await call("list_handovers")
+
+    anyio.run(session)
