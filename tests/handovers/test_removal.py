@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 from relay import project
@@ -114,3 +115,16 @@ def test_forgetting_names_a_copy_that_was_set_aside(box):
     left = box.json("forget", "x", "--yes")["out_of_reach"]
     [unreadable] = box.data.glob("sessions/app/x/unreadable-*.txt")
     assert str(unreadable) in left
+
+
+def test_forgotten_text_leaves_a_runs_failed_attempts(box, claude):
+    box.repo()
+    box.relay("init", "--yes")
+    note = box.json("remember", "the staging codename is zanzibar")["id"]
+    claude.model.script({"shell": "echo x > new.txt"}, {"text": "The staging codename is zanzibar."})
+    box.relay("auto", "make it pass", "--until", "test -f other.txt", "--max-retries", "0", "--yes", status=1)
+    [state] = box.data.glob("runs/*/*/run.json")
+    assert "zanzibar" in str(json.loads(state.read_text())["state"])
+    box.relay("forget", note, "--yes")
+    assert box.files_holding("zanzibar", box.data / "runs") == []
+    assert box.json("runs", "show")["task"] == "make it pass"

@@ -34,8 +34,9 @@ def erase(project: Project, texts: Iterable[str]) -> None:
 
 def _erase_last_words(path: str, eraser: Callable[[str], str]) -> None:
     run, changed = files.read_json(path), False
-    for attempt in run.get("attempts", ()):
-        for field in ("message", "problem"):
+    tries = [each for step in run.get("state", {}).get("steps", ()) for each in step.get("tries", ())]
+    for attempt in (*run.get("attempts", ()), *tries):
+        for field in ("message", "approach", "problem"):
             if (text := attempt.get(field)) and (cleaned := eraser(text)) != text:
                 attempt[field], changed = cleaned, True
     if changed:
