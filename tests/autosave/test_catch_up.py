@@ -304,3 +304,18 @@ def test_a_disabled_session_can_still_be_named(box, new_session):
     worked(session)
     assert box.json("autosaves") == []
     assert box.json("handover", "x", "--session", session.id)["topic"] == "Mend the date parser"
+
+
+def test_what_was_said_with_capture_off_stays_unread_after_a_month(box, project, new_session, monkeypatch):
+    box.write({"relay.toml": "[memory]\ncapture = false\n"})
+    session = worked(new_session(), "Something confidential")
+    catch_up(project)
+    box.write({"relay.toml": None})
+    catch_up(project)
+    later = time.time() + 40 * 86400
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: later)
+        autosaves.expire()  # as a catch-up in any other project does
+    worked(session, "Take leap years into account")
+    catch_up(project)
+    assert topics(project) == ["Take leap years into account"]
