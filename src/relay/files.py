@@ -5,6 +5,7 @@ import json
 import os
 from typing import Any, BinaryIO
 
+from relay import places
 from relay.errors import RelayError
 
 
@@ -87,6 +88,8 @@ def lock(path: str, *, wait: bool = True) -> BinaryIO:
 
     Raises BlockingIOError if `wait` is false and another process holds it.
     """
+    if path.startswith(places.home("")):  # a lock is often the first thing there
+        places.make_home()
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     file = open(path, "ab")  # noqa: SIM115 - closing it is what releases the lock
     try:

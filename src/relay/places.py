@@ -15,7 +15,12 @@ def home(*parts: str) -> str:
 
 def make_home(*parts: str) -> str:
     """Create a folder in relay's home, which only the user may enter."""
-    os.makedirs(home(), mode=0o700, exist_ok=True)
+    os.makedirs(base := home(), mode=0o700, exist_ok=True)
+    status = os.stat(base)
+    is_open = status.st_mode & 0o077 and status.st_mode & 0o200 and status.st_uid == os.getuid()
+    # A chosen folder that holds files may have other uses, and keeps its mode.
+    if is_open and not (os.environ.get("RELAY_HOME") and os.listdir(base)):
+        os.chmod(base, 0o700)
     os.makedirs(home(*parts), exist_ok=True)
     return home(*parts)
 
@@ -36,5 +41,9 @@ def device() -> str:
     return os.uname().nodename
 
 
+def is_disabled() -> bool:
+    return os.environ.get("RELAY_DISABLE", "0") not in ("", "0")
+
+
 def is_paused() -> bool:
-    return os.environ.get("RELAY_DISABLE", "0") not in ("", "0") or os.path.exists(home("paused"))
+    return is_disabled() or os.path.exists(home("paused"))

@@ -16,6 +16,19 @@ MARKDOWN = """\
 """
 
 
+def test_the_home_is_private_however_it_came_to_be(box):
+    box.cwd = box.folder / "plain"
+    box.write({"a.py": "def run(): ...\n", "../shared/notes.txt": ""})
+    box.relay("locate", "run")
+    box.relay("remember", "a fact")
+    (box.folder / "empty").mkdir()
+    for name in ("empty", "shared"):
+        (box.folder / name).chmod(0o755)
+        box.relay("remember", "a fact", env={"RELAY_HOME": str(box.folder / name)})
+    modes = [each.stat().st_mode & 0o777 for each in (box.data, box.folder / "empty", box.folder / "shared")]
+    assert modes == [0o700, 0o700, 0o755]
+
+
 def test_a_handover_is_stored_listed_and_copied(box):
     box.repo()
     box.write({"new.txt": "x"})

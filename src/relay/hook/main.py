@@ -19,7 +19,7 @@ def run_hook(args: list[str]) -> NoReturn:
             from relay.hook import jobs
 
             jobs.run(args[1:] if args[0] == "job" else ["catch-up", "."])
-        elif (disabled := os.environ.get("RELAY_DISABLE", "") not in ("", "0")) or not places.is_paused():
+        elif (disabled := places.is_disabled()) or not places.is_paused():
             signal.signal(signal.SIGALRM, lambda *_: _give_up(event))
             signal.alarm(_DEADLINE_SECONDS)
             payload = json.loads(sys.stdin.buffer.read())
