@@ -130,12 +130,16 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def test_an_edit_is_taken_in_before_an_export_or_a_closing(box):
+def test_an_edit_is_taken_in_before_it_is_shown_or_closed(box):
     box.repo()
     latest = Path(box.handover("x", next_steps=["first step"])["path"])
     edit(latest, "first step", "second step")
     assert "second step" in box.relay("export", "x", "-o", "-").stdout
-    edit(latest, "second step", "third step")
+    edit(latest, "second step", "briefed step")
+    assert "briefed step" in box.relay("context").stdout
+    edit(latest, "briefed step", "sought step")
+    assert "sought step" in box.relay("search", "sought").stdout
+    edit(latest, "sought step", "third step")
     box.relay("close", "x")
     assert box.json("handovers")[0]["closed"]
 

@@ -19,7 +19,7 @@ def context(task: tuple[str, ...], as_json: bool) -> None:
       relay context
       relay context "retry uploads that time out"
     """
-    project = here.project()
+    project = here.with_hand_edits(here.project())
     if task:
         from relay.briefing.task import for_task  # late: only this form needs the index
 

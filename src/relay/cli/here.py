@@ -1,5 +1,7 @@
 """The project and the agent session that a command was typed in."""
 
+import contextlib
+
 import click
 
 from relay import project as projects
@@ -18,6 +20,18 @@ def project() -> Project:
 
         confinement.require_sessions_own_project()
     return inbox.collect(projects.find(), ".")
+
+
+def with_hand_edits(current: Project) -> Project:
+    """For commands that show handovers. A sandbox can still read what is stored."""
+    with contextlib.suppress(store.ReadOnlyError, OSError):
+        with store.Reading() as db:
+            changed = workstreams.edited_copies(db, current)
+        if changed:
+            from relay.memory import copies  # late: there is nearly never anything to take in
+
+            return copies.take_in_edits(current, changed)
+    return current
 
 
 def session() -> str | None:

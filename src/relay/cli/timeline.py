@@ -65,7 +65,7 @@ def search_command(words: tuple[str, ...], limit: int | None, as_json: bool) -> 
       relay search retry timeout
       relay search -- --no-verify
     """
-    found = search.search(here.project(), " ".join(words), _limit(limit, as_json))
+    found = search.search(here.with_hand_edits(here.project()), " ".join(words), _limit(limit, as_json))
     if as_json:
         _print_json(found.events)
     elif found.events:

@@ -1,5 +1,3 @@
-import contextlib
-
 import click
 
 from relay.cli import here, output
@@ -27,8 +25,7 @@ def handovers(name: str | None, number: int | None, as_json: bool) -> None:
     """
     project = here.project()
     here.catch_up_autosaves(project)
-    with contextlib.suppress(store.ReadOnlyError, OSError):
-        project = _take_in_edits(project)
+    project = here.with_hand_edits(project)
     if name:
         _print_latest(project, name, number, as_json)
         return
@@ -65,16 +62,6 @@ def close(name: str) -> None:
         _require_workstream(project, name)
     forgetting.close(project, name)
     output.say(f"Closed {name}.")
-
-
-def _take_in_edits(project: Project) -> Project:
-    with store.Reading() as db:
-        changed = workstreams.edited_copies(db, project)
-    if not changed:
-        return project
-    from relay.memory import copies  # late: there is nearly never anything to take in
-
-    return copies.take_in_edits(project, changed)
 
 
 def _require_workstream(project: Project, name: str) -> None:

@@ -11,6 +11,10 @@ from relay.memory import fingerprints
 from relay.project import Project, file_key
 
 
+def project_folder(project_id: str) -> str:
+    return places.home("runs", file_key(project_id))
+
+
 def remove(project: Project, run_ids: Collection[str]) -> None:
     """Their state and their logs; not their branches or worktrees, which hold code."""
     for folder in _ended(project):
@@ -45,7 +49,7 @@ def _erase_last_words(path: str, eraser: Callable[[str], str]) -> None:
 
 def _ended(project: Project) -> Iterator[str]:
     """Each is locked while it is the current one. A run that is still going holds its own lock."""
-    base = places.home("runs", file_key(project.id))
+    base = project_folder(project.id)
     for folder in filter(os.path.isdir, (os.path.join(base, name) for name in files.list_folder(base))):
         try:
             lock = files.lock(os.path.join(folder, "lock"), wait=False)
