@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relay.autosave import advice, capture
+from relay.autosave.wording import SWITCH_PROMPT
 from relay.briefing import automatic
 from relay.memory import autosaves, marks
 from relay.memory.autosaves import Autosave, Command, Words
 from relay.session import switching
 from tests.autosave import scripted
+from tests.install.terminal import answer
 
 # From here on an autosave is the same whichever client it came from.
 one_client = pytest.mark.parametrize("new_session", [scripted.Codex], ids=["codex"], indirect=True)
@@ -150,6 +152,24 @@ def test_switch_gives_the_handover_and_what_came_after_once(box, project, new_se
     (work,) = switching.candidates(project, "dates")
     briefing = switching.briefing(project, work)
     assert briefing.count("Cover leap years") == briefing.count("Use UTC everywhere") == 1
+
+
+def test_a_second_switch_keeps_the_task_and_the_commands_that_still_fail(box, project):
+    box.add_program("/bin/echo", "claude")
+    first = scripted.Claude(box, ago=60).say("Mend the date parser").edit("a.py")
+    first.run("make lint", "a.py:1: error: unused", 2).run("pytest", "FAILED test_leap", 1).hit_limit()
+    second = scripted.Codex(box).say(SWITCH_PROMPT).edit("b.py").hit_limit()
+
+    def switch():
+        return answer(box, ["relay", "switch", "claude"], {})
+
+    screen = switch()
+    assert "Opening Claude Code on: Mend the date parser" in screen
+    assert screen.count("`pytest` failed: FAILED test_leap") == screen.count("`make lint` failed") == 1
+    second.run("pytest", "3 passed").run("make lint", "b.py:1: error: unused", 2).hit_limit()
+    screen = switch()
+    assert "test_leap" not in screen
+    assert screen.count("`make lint` failed") == screen.count("b.py:1: error") == 1
 
 
 @one_client

@@ -42,9 +42,7 @@ def switch(agent: str, name: str | None) -> None:
     found = switching.candidates(project, name)
     work = found[_pick([each.autosave for each in found if each.autosave], agent) if len(found) > 1 else 0]
     briefing = switching.briefing(project, work)
-    output.note(
-        f"Opening {CLIENTS[agent].title} on: {work.workstream or (work.autosave and work.autosave.topic)}"
-    )
+    output.note(f"Opening {CLIENTS[agent].title} on: {switching.subject(project, work)}")
     if work.autosave:
         _warn_of_second_writer(work.autosave)
     raise SystemExit(interactive.open_client(project, agent, briefing, SWITCH_PROMPT))
