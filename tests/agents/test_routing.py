@@ -8,6 +8,7 @@ from relay import project as projects
 from relay.errors import UsageError
 from relay.session import limits, runs
 from tests.harness.box import wait_until
+from tests.install.terminal import answer
 
 
 def finish_run(agent, status, workstream=""):
@@ -66,6 +67,16 @@ def test_interactive_opens_the_agents_own_ui_briefed(box, app, client, need):
     finally:
         box.run(*tmux, "kill-server")
     assert "Handle negative numbers" in client.model.seen() and "fix add in calc.py" in client.model.seen()
+
+
+@pytest.mark.parametrize("command", ["switch {}", "run --interactive --agent {} mend"])
+def test_with_no_terminal_no_ui_is_opened_and_the_mend_is_named(box, app, client, command):
+    box.handover("sums")
+    command = command.format(client.name)
+    refusal = box.relay(*command.split(), status=1).stderr
+    assert "needs a terminal, and standard input is not one" in refusal and "From a script" in refusal
+    assert "standard output is not one" in answer(box, ["sh", "-c", f"relay {command} | cat"], {})
+    assert client.model.requests == box.json("runs") == []
 
 
 @pytest.mark.parametrize(

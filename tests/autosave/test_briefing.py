@@ -137,9 +137,9 @@ def test_switch_does_not_guess(box, project, new_session):
     one.reply("Mended.")
     other.reply("Written.")
     assert "Several sessions" in box.relay("switch", "codex", "--yes", status=1).stderr
-    assert "Write the changelog" in box.relay("switch", "codex", other.id[-8:]).stdout
+    assert "Write the changelog" in answer(box, ["relay", "switch", "codex", other.id[-8:]], {})
     one.hit_limit()
-    assert "Mend the date parser" in box.relay("switch", "codex").stdout
+    assert "Mend the date parser" in answer(box, ["relay", "switch", "codex"], {})
     assert "has no handover" in box.relay("switch", "codex", "nothing", status=1).stderr
 
 

@@ -41,6 +41,7 @@ def switch(agent: str, name: str | None) -> None:
     _warn(catch_up(project, seconds=COMMAND_SECONDS))
     found = switching.candidates(project, name)
     work = found[_pick([each.autosave for each in found if each.autosave], agent) if len(found) > 1 else 0]
+    interactive.require_terminal(f'From a script: relay @{agent} "what to do next"')
     briefing = switching.briefing(project, work)
     output.note(f"Opening {CLIENTS[agent].title} on: {switching.subject(project, work)}")
     if work.autosave:

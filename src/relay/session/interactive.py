@@ -1,11 +1,12 @@
 """Opening a client's own UI, briefed."""
 
+import os
 import signal
 
 from relay import config
 from relay.agents.adapters import ADAPTERS
 from relay.agents.call import Request
-from relay.errors import UsageError
+from relay.errors import RelayError, UsageError
 from relay.memory import marks
 from relay.process import run as process
 from relay.project import Project
@@ -13,6 +14,14 @@ from relay.session import call, prompts, routing
 from relay.text import encodable, size
 
 _MAX_ARGUMENT_BYTES = 120_000  # Linux refuses 128 KiB
+
+
+def require_terminal(otherwise: str) -> None:
+    """Without one Codex refuses to start, and Claude Code runs headless, with no cap or time limit."""
+    for descriptor, stream in enumerate(("input", "output")):
+        if not os.isatty(descriptor):
+            cause = f"An agent's own UI needs a terminal, and standard {stream} is not one."
+            raise RelayError(cause, f"Run this in a terminal, with no pipe or redirection. {otherwise}")
 
 
 def open_client(project: Project, agent: str, briefing: str, prompt: str, session: str = "") -> int:

@@ -85,6 +85,7 @@ def resume(project: Project, earlier: Run, job: Job, progress: Progress) -> Run:
 
 
 def start_interactive(project: Project, job: Job, earlier: Run | None = None) -> Run:
+    interactive.require_terminal("From a script, leave out --interactive.")
     run = new(project, job.prompt or (earlier.task if earlier else ""))
     run.state["interactive"] = True
     sessions = [each for each in (earlier.coding if earlier else ()) if each.has_worked]
