@@ -47,6 +47,20 @@ def test_a_task_is_briefed_done_and_recorded_but_not_committed(box, app, client)
     assert record["cost_usd"] == pytest.approx({"claude": 0.012, "codex": 0.01696}[client.name])
 
 
+def test_the_last_message_is_shown_once(box, app, client):
+    client.model.script({"text": "First a look.", "shell": "ls"}, {"text": "It subtracts."})
+    result = box.relay("what does add do")
+    assert "First a look.\n  run ls" in result.stderr
+    assert (result.stdout.count("It subtracts."), result.stderr.count("It subtracts.")) == (1, 0)
+    assert "say: It subtracts." in box.relay("runs", "log").stdout
+
+    client.model.script({"text": "First a look.", "shell": "ls"}, {"status": 400})
+    assert "First a look." in box.relay("what does add do", status=1).stderr
+    client.model.script({"text": "It subtracts."})
+    result = box.relay("runs", "resume")
+    assert (result.stdout + result.stderr).count("It subtracts.") == 1
+
+
 def test_the_agent_may_run_the_checks_but_not_write_elsewhere(box, app, client):
     box.write({"calc.py": FIX})
     outside = box.home / "outside"

@@ -31,7 +31,8 @@ class Request(NamedTuple):
 
 
 class Event(NamedTuple):
-    kind: Literal["say", "edit", "run", "read", "denied", "notice", "start"]
+    # An "answer" is the last message of a call that finished. Adapters tell it as a "say".
+    kind: Literal["say", "answer", "edit", "run", "read", "denied", "notice", "start"]
     text: str
 
 

@@ -67,7 +67,7 @@ def show(event: Event) -> None:
         line = output.styled(text, bold=True)
     elif event.kind == "notice":
         line = output.styled(text, "yellow")
-    elif event.kind == "say":
+    elif event.kind in ("say", "answer"):
         line = f"  {output.styled(clip(text, 240))}"
     else:
         colour = {"edit": "green", "run": "cyan", "denied": "yellow"}.get(event.kind)
@@ -75,6 +75,12 @@ def show(event: Event) -> None:
         line = f"  {label}{output.styled(clip(text, 160), dim=True)}"
     with contextlib.suppress(OSError):  # a terminal that has gone must not keep the run from being saved
         output.echo(line, err=True)
+
+
+def show_all_but_answer(event: Event) -> None:
+    """For a command that prints the agent's last message as its result."""
+    if event.kind != "answer":
+        show(event)
 
 
 def card(

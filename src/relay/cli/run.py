@@ -64,9 +64,9 @@ def run_command(text: str, go_on: bool, interactive: bool, as_json: bool, **opti
         job = job._replace(checks=approved_checks(project))
         output.note(f"Limits: {dollars(job.max_cost)} and {limits.duration(job.seconds)}.")
         if earlier:
-            run = task.resume(project, earlier, job, progress.show)
+            run = task.resume(project, earlier, job, progress.show_all_but_answer)
         else:
-            run = task.start(project, task.new(project, prompt), job, progress.show)
+            run = task.start(project, task.new(project, prompt), job, progress.show_all_but_answer)
     conclude(project, run, as_json)
 
 

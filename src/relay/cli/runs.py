@@ -146,7 +146,7 @@ def resume(run_id: str, as_json: bool, **options: Any) -> None:
     if any(own.values()):
         raise UsageError(f"Run {run.id} is a plain task: it has no check and no retries.")
     job = job._replace(checks=approved_checks(project))
-    conclude(project, task.resume(project, run, job, progress.show), as_json)
+    conclude(project, task.resume(project, run, job, progress.show_all_but_answer), as_json)
 
 
 def _find(run_id: str) -> tuple[Project, Run]:

@@ -6,6 +6,7 @@ import signal
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
 
 from relay import leaks
 from relay.agents.adapters import ADAPTERS
@@ -54,6 +55,7 @@ class Call:
         self._run, self._progress = run, progress
         self._stopped: Ending | None = None
         self._line = bytearray()
+        self._unshown = ""
         self._complaint = Excerpt(4000)
         self._metered_at = time.monotonic()
 
@@ -129,7 +131,20 @@ class Call:
             text = leaks.mask(text)
             if kind == "denied" and len(self.attempt.denials) < 50:
                 self.attempt.denials = list(dict.fromkeys([*self.attempt.denials, clip(one_line(text), 300)]))
-            report(self._run, self._progress, Event(kind, clip(text, 20_000)))
+            event = Event(kind, clip(text, 20_000))
+            runs.log(self._run, f"{kind}: {event.text}")
+            if kind not in ("notice", "denied"):  # these may trail the last message
+                self._release("say")
+            if kind == "say":
+                self._unshown = event.text
+            else:
+                self._progress(event)
+
+    def _release(self, kind: Literal["say", "answer"]) -> None:
+        """A message is held until what follows it tells whether it was the last."""
+        text, self._unshown = self._unshown, ""
+        if text:
+            self._progress(Event(kind, text))
 
     def _settle(self, status: int) -> None:
         adapter, attempt = self.adapter, self.attempt
@@ -153,6 +168,7 @@ class Call:
             cost = adapter.assumed_cost() if may_be_billed else Cost(0.0, estimated=False)
         self._charge(cost, force=True)
         limits.note(attempt.agent, attempt.outcome, attempt.resets_at)
+        self._release("answer" if attempt.outcome == "done" else "say")
         for model in sorted(adapter.prices.unknown):
             rate = f"${CAUTIOUS['input']:g} in and ${CAUTIOUS['output']:g} out per million tokens"
             self._show(
