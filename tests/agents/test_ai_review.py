@@ -88,3 +88,15 @@ def test_staged_reviews_only_what_is_staged(box, app, claude):
     claude.model.script(answer(claude))
     assert box.json("ai-review", "--staged")["findings"] == []
     assert "round(a + b)" in claude.model.seen() and "UNSTAGED" not in claude.model.seen()
+
+
+def test_a_key_file_is_not_sent_however_it_changed(box, app, codex):
+    names = ["cut/.env", "gone/.env", "moved/.env"]
+    box.commit({name: f"PLAIN=swordfish\nHOME={name}\nPORT=1\n" for name in names})
+    box.write({"relay.toml": '[review]\nignore = ["new/"]\n', "new/.env": "OTHER=swordfish\n"})
+    box.write({"cut/.env": "PLAIN=swordfish\n", "gone/.env": None, "moved/.env": None})
+    box.write({"moved/settings": "PLAIN=swordfish\nHOME=moved/.env\nPORT=2\n"})
+    codex.model.script(answer(codex))
+    withheld = box.json("ai-review")["not_shown"]
+    assert "swordfish" not in codex.model.seen()
+    assert sorted(withheld) == ["cut/.env", "gone/.env", "moved/settings", "new/.env"]

@@ -23,7 +23,8 @@ def find(edit: Edit) -> Iterator[Finding]:
     if edit.size > (MAX_READ_BYTES if edit.is_text else MAX_BINARY_BYTES):
         message = f"{edit.size / 1e6:,.0f} MB would stay in the history for good. Ignore it, or use Git LFS."
         yield Finding("large-file", "block", edit.path, 1, message)
-    if (edit.lines_added or edit.status != "modified" or not edit.is_text) and _is_key_file(edit):
+    brings_any = edit.lines_added or edit.status != "modified" or not edit.is_text
+    if brings_any and edit.status != "deleted" and _is_key_file(edit.path, edit.after, edit.size):
         message = "A file like this holds credentials. List it in .gitignore."
         yield Finding("key-file", "block", edit.path, 1, message)
     by_line: dict[int, Finding] = {}
@@ -39,13 +40,20 @@ def in_message(message: str) -> list[Finding]:
     return list(_leaks(Edit.added_file("(commit message)", message.encode(errors="surrogateescape"))))[:1]
 
 
-def _is_key_file(edit: Edit) -> bool:
-    if edit.status == "deleted" or kinds.is_code(edit.path):
+def shows_key_file(edit: Edit) -> bool:
+    """A diff shows the old version too, so the removal of a key file gives it away."""
+    return (edit.status != "deleted" and _is_key_file(edit.path, edit.after, edit.size)) or (
+        edit.status != "added" and _is_key_file(edit.old_path, edit.before, edit.old_size)
+    )
+
+
+def _is_key_file(path: str, data: bytes, size: int) -> bool:
+    if kinds.is_code(path):
         return False
-    if edit.path.endswith((".pem", ".key")):  # or a certificate, a public key, a Keynote deck
-        bare = edit.path.endswith(".key") and edit.size < 10_000 and b"-----BEGIN" not in edit.after
-        return bare or b"PRIVATE KEY-----" in edit.after
-    return bool(re.search(_ENV_FILE, edit.path) or re.search(_KEY_FILE, edit.path))
+    if path.endswith((".pem", ".key")):  # or a certificate, a public key, a Keynote deck
+        bare = path.endswith(".key") and size < 10_000 and b"-----BEGIN" not in data
+        return bare or b"PRIVATE KEY-----" in data
+    return bool(re.search(_ENV_FILE, path) or re.search(_KEY_FILE, path))
 
 
 def _leaks(edit: Edit) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from relay.project import Project
 from relay.recall import lessons
 from relay.review.change import Change
 from relay.review.findings import Finding, Severity
-from relay.review.report import review
+from relay.review.secrets import shows_key_file
 from relay.session import prompts, runs
 from relay.session.ask import NoAnswerError, ask
 from relay.session.job import Job, Progress
@@ -72,7 +72,7 @@ def author(project: Project, change: Change) -> str:
 
 
 def obtain(project: Project, change: Change, job: Job, progress: Progress) -> tuple[Run, Opinion]:
-    keys = {finding.path for finding in review(project, change).findings if finding.kind == "key-file"}
+    keys = {edit.path for edit in change.files if shows_key_file(edit)}
     withheld = [edit.path for edit in change.files if edit.path in keys or not edit.is_text]
     parts = list(_split(_readable(change.diff({edit.path for edit in change.files} - keys))))
     listed = [
