@@ -24,6 +24,20 @@ def test_risk_goes_by_whole_words_and_the_project_s_patterns(reviewed):
     assert {file.path: file.risk for file in report.files} == expected
 
 
+def test_a_risk_word_may_have_digits_or_several_parts(reviewed):
+    raised = ["lib/s3_client.py", "lib/S3Store.java", "lib/rate_limit.py", "lib/RateLimiter/RateLimit.java"]
+    others = ["lib/s30.py", "lib/class3.py", "lib/rate.py", "lib/rate_limiter.py"]
+    settings = {"relay.toml": "[review]\nhigh_risk = ['s3', 'rate_limit']\n"}
+    report = reviewed(settings, dict.fromkeys(raised + others, "\n"))
+    assert {file.path for file in report.files if file.risk == "high"} == set(raised)
+
+
+def test_medium_risk_lowers_nothing(reviewed):
+    expected = {"src/auth.py": "high", "src/plain.py": "medium"}
+    report = reviewed({"relay.toml": "[review]\nmedium_risk = ['src/**']\n"}, dict.fromkeys(expected, "\n"))
+    assert {file.path: file.risk for file in report.files} == expected
+
+
 def test_the_index_adds_dependents_and_companions(box):
     box.repo(files={f"user{n}.py": "import core\n" for n in range(10)})
     for n in range(5):

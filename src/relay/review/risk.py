@@ -55,13 +55,31 @@ def assess(edit: Edit, dependents: int, findings: Sequence[Finding], settings: S
 
 
 def nature(path: str, settings: Settings) -> tuple[int, str]:
-    name, kind = posixpath.basename(path), kinds.kind(path)
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])", " ", path)
-    words = re.findall(r"[a-z]+", spaced.lower())
+    """The settings raise a file's risk, and never lower it."""
+    words = _words(path)
+    usual = _usual_nature(path, words)
     for points, patterns in ((2, settings.review_high_risk), (1, settings.review_medium_risk)):
-        for pattern in patterns:
-            if pattern.lower() in words or matches(path, pattern):
+        for pattern in patterns if points >= usual[0] else ():
+            if _spells(words, pattern) or matches(path, pattern):
                 return points, f"matches {pattern}"
+    return usual
+
+
+def _words(text: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])", " ", text)
+    return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
+
+
+def _spells(words: list[str], pattern: str) -> bool:
+    """`rate_limit` is also in RateLimit.java, and `s3` in s3_client.py."""
+    is_words = re.fullmatch(r"[^\W_][\w -]*", pattern)
+    return pattern.lower() in words or bool(
+        is_words and f" {' '.join(_words(pattern))} " in f" {' '.join(words)} "
+    )
+
+
+def _usual_nature(path: str, words: list[str]) -> tuple[int, str]:
+    name, kind = posixpath.basename(path), kinds.kind(path)
     if kind in ("test", "doc"):
         return 0, "test" if kind == "test" else "documentation"
     if re.search(_CI, path):
