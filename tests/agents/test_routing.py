@@ -49,6 +49,23 @@ def test_the_order_of_the_steps(box, app, claude, codex, settings, request, monk
     assert claude.model.requests == codex.model.requests == []
 
 
+@pytest.mark.parametrize(
+    ("rule", "task", "applies"),
+    [
+        ("web/**/*.tsx", "fix web/App.tsx", True),
+        ("web/*.tsx", "fix ./web/App.tsx", True),
+        ("App.tsx", "fix web/App.tsx", True),
+        ("/web/", "fix web/App.tsx", True),
+        ("Node.js", "upgrade node.js", True),
+        ("web/", "speed up the web crawler", False),
+        ("web/*.tsx", "fix docs/App.tsx", False),
+    ],
+)
+def test_a_rule_takes_the_patterns_that_review_takes(box, app, codex, rule, task, applies):
+    box.write({"relay.toml": f'[routing.rules]\n"{rule}" = "codex"\n'})
+    assert (box.json("why", task)["steps"][-1]["name"] == "rules") == applies
+
+
 def test_why_shows_the_briefing_and_runs_nothing(box, app, codex):
     box.handover("sums", next_steps=["Handle negative numbers"])
     shown = box.relay("why", "fix add in calc.py").stdout

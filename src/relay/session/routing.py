@@ -20,6 +20,7 @@ from relay.index.locate import locate
 from relay.memory import autosaves, store, workstreams
 from relay.memory.records import Record
 from relay.project import Project
+from relay.review.findings import matches
 from relay.session import limits
 from relay.session.job import Job
 from relay.text import age
@@ -142,15 +143,16 @@ class _Evidence:
 
     def _rule(self) -> tuple[str, str]:
         for pattern, agent in self.settings.routing_rules.items():
-            if re.search(r"[*?/]|\.\w", pattern):
-                glob = f"{pattern}*" if pattern.endswith("/") else pattern
-                paths = [*re.findall(r"[\w./-]*\w", self.task), *self._files]
-                matches = any(fnmatch.fnmatch(path, glob) for path in paths)
-            else:
-                matches = bool(re.search(rf"(?i)(?<!\w){re.escape(pattern)}s?(?!\w)", self.task))
-            if matches:
+            # "Node.js" and "CI/CD" look like paths, and are words.
+            is_said = re.search(rf"(?i)(?<!\w){re.escape(pattern)}s?(?!\w)", self.task)
+            if is_said or (re.search(r"[*?/]|\.\w", pattern) and self._touches(pattern)):
                 return f'the rule "{pattern}" names {CLIENTS[agent].title}', agent
         return "none matches" if self.settings.routing_rules else "none are set", ""
+
+    def _touches(self, pattern: str) -> bool:
+        glob = f"{pattern}*" if pattern.endswith("/") else pattern  # or the word "web" would match web/
+        named = (path.removeprefix("./") for path in re.findall(r"[\w./-]*\w", self.task))
+        return any(fnmatch.fnmatch(path, glob) or matches(path, glob) for path in (*named, *self._files))
 
     def _on_workstream(self) -> tuple[str, str]:
         if not self.workstream:
