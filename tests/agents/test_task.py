@@ -120,6 +120,13 @@ def test_the_cap_holds_at_the_price_in_the_settings(box, app, claude, settings):
     assert (run["status"], run["cost_usd"]) == ("over-budget", pytest.approx(1.2))
 
 
+def test_a_cheap_model_gets_the_whole_cap(box, app, claude, settings):
+    settings('[claude]\nmodel = "homemade"\n[run.prices]\nhomemade = { input = 0, output = 3 }\n')
+    claude.model.script({"shell": "ls", "usage": {"output_tokens": 100_000}, "delay": 0.2})
+    run = box.json("run", "never stop", "--max-cost", "1", status=1)
+    assert (run["status"], run["cost_usd"]) == ("over-budget", pytest.approx(1.2))
+
+
 @pytest.mark.parametrize("order", [("claude", "codex"), ("codex", "claude")])
 def test_at_a_usage_limit_the_other_agent_goes_on_knowing_what_was_done(box, app, claude, codex, order):
     claude.subscribe()

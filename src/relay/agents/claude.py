@@ -98,10 +98,11 @@ class _Line(Struct):
 
 class Claude(Adapter):
     stop_signal = signal.SIGINT  # the only one after which it still reports its cost
-    keeps_to_cap = True
 
     def __init__(self, request: Request, prices: Prices) -> None:
         super().__init__(request, prices)
+        # Its own cap counts at its own prices, and would stop a cheaper model with money left.
+        self.keeps_to_cap = request.model not in prices.chosen
         self._error: object = None
         self._resets_at: float | None = None
         self._reported: Cost | None = None
@@ -128,7 +129,8 @@ class Claude(Adapter):
         else:
             argv += ["--permission-mode", "acceptEdits", *_own_flags(request), *_allowing(request)]
         resume = ["--resume", request.session] if request.session else []
-        return [*argv, *resume, "--max-budget-usd", f"{max(request.dollars, 1e-6):.6f}"]
+        cap = ["--max-budget-usd", f"{max(request.dollars, 1e-6):.6f}"] if self.keeps_to_cap else []
+        return [*argv, *resume, *cap]
 
     def environment(self) -> dict[str, str]:
         # Work in the background would keep the process alive after its answer.
