@@ -59,6 +59,17 @@ def test_the_same_failure_twice_changes_the_agent(box, app, claude, codex, relay
     assert run["status"] == "verified" and "same failure has now come twice" in claude.model.seen()
 
 
+def test_resuming_goes_to_the_agent_now_preferred(box, app, claude, codex, relay):
+    codex.model.script(edit(box, WRONG), DONE)
+    claude.model.script(edit(box, RIGHT), DONE)
+    relay(*AUTO, "--prefer", "codex", "--max-retries", "0", status=1)
+
+    run = relay("runs", "resume", "--prefer", "claude", status=None)
+
+    assert [each["agent"] for each in run["attempts"]] == ["codex", "claude"]
+    assert run["status"] == "verified"
+
+
 def test_changed_tests_need_review_until_the_user_allows_them(box, app, codex, relay):
     codex.model.script(edit(box, {"test_calc.py": PY_TEST.replace("2, 3", "3, 2"), **RIGHT}), DONE)
 

@@ -103,13 +103,14 @@ def _ask_agent(space: Workspace, step: Step, judge: Judge, feedback: str) -> Att
         checks=list(dict.fromkeys([*judge.commands, *terms.checks])),
         env=furnish.environment(space.root, space.folder),
         only=terms.only,
-        prefer="" if step.tries else terms.prefer,
+        prefer=step.prefer if step.tries else terms.prefer,
         avoid=step.tries[-1].agent if is_stuck else "",
         resume=step.has_begun and not is_stuck,
         wait=terms.wait,
     )
     calls, was_cut_off = len(space.run.attempts), step.was_cut_off
     step.has_begun = step.was_cut_off = True
+    step.prefer = ""
     space.save()
     turn = attempt(space.project, space.run, job, space.progress)
     step.was_cut_off = (

@@ -48,6 +48,7 @@ class Step(msgspec.Struct, kw_only=True):
     is_done: bool = False
     has_begun: bool = False
     was_cut_off: bool = False  # the agent's last turn did not reach its end
+    prefer: str = ""  # named on resuming; for the next attempt alone
     evidence: list[str] = []
     tries: list[Try] = []
 

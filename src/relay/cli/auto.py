@@ -185,6 +185,8 @@ def resume(project: Project, run: Run, job: Job, given: dict[str, Any], as_json:
         approve(project, [terms.setup, *terms.checks])
     if job.only or job.prefer:
         terms.only, terms.prefer = job.only, job.prefer
+        for step in state.steps:
+            step.prefer = job.prefer
     terms.max_cost = job.max_cost if given["max_cost"] else terms.max_cost
     terms.seconds = job.seconds if given["timeout"] else terms.seconds
     terms.max_retries = terms.max_retries if given["max_retries"] is None else given["max_retries"]
