@@ -74,6 +74,17 @@ def test_setup_includes_and_by_products_stay_out_of_the_commit(box, app, codex, 
     assert box.git("diff", "--name-only", "main", run["branch"]) == "calc.py"
 
 
+def test_a_mended_setup_is_approved_and_used_on_resuming(box, app, codex, relay):
+    box.commit({"relay.toml": '[check]\nsetup = "exit 3"\n'})
+    check = "test -f made.txt && grep -q 'a + b' calc.py"
+    assert "`exit 3` failed" in box.relay("auto", "fix add", "--until", check, "--yes", status=1).stderr
+    box.write({"relay.toml": '[check]\nsetup = "touch made.txt"\n'})
+    codex.model.script(edit(box, {"calc.py": PY_FIX}), DONE)
+
+    assert "May relay run `touch made.txt`" in box.relay("runs", "resume", status=1).stderr
+    assert relay("runs", "resume", "--yes")["status"] == "verified"
+
+
 def test_runs_at_once_do_not_meet(box, app, codex):
     def step(request):
         return DONE if "call_id" in str(request["input"]) else edit(box, {"calc.py": PY_FIX}, delay=1)

@@ -172,6 +172,10 @@ def resume(project: Project, run: Run, job: Job, given: dict[str, Any], as_json:
         raise RelayError(f"Run {run.id} has finished.", f"relay runs merge {run.id}")
     if terms.in_place and run.directory != project.root:
         raise RelayError(f"Run {run.id} worked in {run.directory}.", "Resume it there.")
+    if not terms.in_place and run.status not in ACCEPTED:
+        # No flag names the setup, and mending it may be the very reason for resuming.
+        terms.setup = config.load(project).check_setup
+        approve(project, [terms.setup])
     if given["until"]:
         terms.checks = typed_checks(
             project, given["until"], os.path.join(project.root, terms.folder), terms.setup
