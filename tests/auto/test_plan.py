@@ -87,6 +87,23 @@ def test_a_failed_step_stops_the_plan_and_a_tracked_tracker_is_ticked_on_the_bra
     assert (app / "docs/README.md").read_text().count("- [x]") == 3
 
 
+@pytest.mark.parametrize("is_tracked", [False, True])
+def test_a_plan_in_place_does_not_take_the_users_tracker_for_its_own_work(box, app, codex, is_tracked):
+    if is_tracked:
+        box.commit({"plan.md": "# Sums\n"})
+    written = TRACKER.replace("- [ ] Write total\n", "")
+    box.write({"plan.md": written})
+    codex.model.script(edit(box, WORK[0]), DONE)
+    box.relay("plan", "--from", "plan.md", "--in-place", "--until", "grep -q 'a + b' calc.py", "--yes")
+    box.relay("runs", "merge")
+    assert "- [x] Mend add" in (app / "plan.md").read_text()
+
+    box.relay("runs", "discard", "--yes")
+
+    assert (app / "plan.md").read_text().replace("[x] Mend", "[ ] Mend") == written
+    assert box.git("status", "--porcelain") == ("M plan.md" if is_tracked else "?? plan.md")
+
+
 def test_steps_that_pass_do_not_excuse_the_overall_check(box, app, codex, relay):
     codex.model.script(
         proposal(codex, [{"task": "Add notes", "check": "test -f notes"}]), edit(box, {"notes": ""}), DONE

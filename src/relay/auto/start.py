@@ -22,8 +22,11 @@ def require_commit(project: Project) -> str:
     return head
 
 
-def uncommitted(project: Project, tracker: str = "") -> list[str]:
+def uncommitted(project: Project, tracker: str = "", *, in_place: bool = False) -> list[str]:
+    """The tracker does not count, unless a run in place would take the user's edits to it for its own."""
     paths = [change.path for change in repository.uncommitted(project.root)]
+    if in_place and tracker and os.path.relpath(tracker, project.root) in trees.entries(project.root, "HEAD"):
+        return paths
     return [path for path in paths if os.path.join(project.root, path) != tracker]
 
 

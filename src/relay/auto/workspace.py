@@ -62,6 +62,9 @@ class Workspace:
             self.put_back()
             if not self.run.attempts:
                 self._leave_out(worktrees.ignored(self.root))
+            if self.state.tracker.startswith(f"{self.root}/"):
+                # An untracked one would pass for the run's own file, to be committed or discarded.
+                self._leave_out([os.path.relpath(self.state.tracker, self.root)])
         else:
             if self.run.directory != self.folder or not os.path.isdir(self.folder):
                 self._make(self.folder, self.run.branch)

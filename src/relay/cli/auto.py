@@ -142,7 +142,7 @@ def approve(project: Project, commands: Sequence[str]) -> None:
 
 
 def takes_work_along(project: Project, terms: Terms, origin: str | None, tracker: str = "") -> bool:
-    dirty = start.uncommitted(project, tracker)
+    dirty = start.uncommitted(project, tracker, in_place=terms.in_place)
     if dirty and terms.in_place and origin == "head":
         raise UsageError(
             "--in-place cannot start from HEAD while there is uncommitted work.", "Commit or stash it."
