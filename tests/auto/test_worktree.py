@@ -85,6 +85,12 @@ def test_a_mended_setup_is_approved_and_used_on_resuming(box, app, codex, relay)
     assert relay("runs", "resume", "--yes")["status"] == "verified"
 
 
+def test_a_setup_that_runs_out_of_time_says_so(box, app, codex):
+    box.commit({"relay.toml": '[check]\nsetup = "sleep 20"\n'})
+    told = box.relay("auto", "fix add", "--timeout", "1s", "--yes", status=1).stderr
+    assert "`sleep 20` was stopped after 1s" in told and "--timeout TIME" in told
+
+
 def test_runs_at_once_do_not_meet(box, app, codex):
     def step(request):
         return DONE if "call_id" in str(request["input"]) else edit(box, {"calc.py": PY_FIX}, delay=1)

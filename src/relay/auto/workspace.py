@@ -19,7 +19,7 @@ from relay.git import command as git
 from relay.git import snapshot, trees, worktrees
 from relay.process import supervise
 from relay.project import Project
-from relay.session import runs
+from relay.session import limits, runs
 from relay.session.runs import Run
 
 Progress = Callable[[Event], None]
@@ -153,6 +153,10 @@ class Workspace:
             done = supervise.run(
                 ["/bin/sh", "-c", setup], cwd=folder, seconds=self.state.terms.seconds, env=env
             )
+            if done.timed_out:
+                took = limits.duration(self.state.terms.seconds)
+                cause = leaks.mask(f"The setup command `{setup}` was stopped after {took}.")
+                raise RelayError(cause, f"Give it longer: relay runs resume {self.run.id} --timeout TIME")
             if done.status != 0:
                 raise RelayError(leaks.mask(f"The setup command `{setup}` failed:\n{done.output[-2000:]}"))
             worktrees.reset(folder, self.tip)
