@@ -275,6 +275,15 @@ def test_continue_resumes_relays_own_session_and_not_the_users_newer_one(box, ap
     assert run["files"] == ["bird.txt"]  # so the resumed session may still write
 
 
+def test_continue_does_not_redo_a_discarded_task(box, app, codex):
+    codex.model.script({"write": app / "sums.py", "content": FIX}, {"text": "Wrote sums."})
+    box.relay("write the sums")
+    box.relay("runs", "discard", "--yes")
+    codex.model.script({"text": "Again."})
+    assert "was discarded" in box.relay("--continue", status=1).stderr
+    assert codex.model.requests == []
+
+
 def test_a_session_that_is_gone_is_begun_again(box, app, client):
     session = box.json("remember the word heron")["attempts"][0]["session"]
     for transcript in client.home.rglob(f"*{session}.jsonl"):

@@ -68,10 +68,9 @@ def resume(project: Project, earlier: Run, job: Job, progress: Progress) -> Run:
     """Go on, with a cap that starts afresh. A further task, or the user's edits since, make it a new run."""
     if runs.is_alive(earlier):
         raise RelayError(f"Run {earlier.id} is still going.", "Wait for it, or stop it where it runs.")
-    if not job.prompt and earlier.status in FINISHED:
-        raise RelayError(
-            f"Run {earlier.id} has finished.", 'Say what comes next: relay run --continue "task"'
-        )
+    if not job.prompt and earlier.status in (*FINISHED, "discarded"):
+        ended = "has finished" if earlier.status in FINISHED else "was discarded"
+        raise RelayError(f"Run {earlier.id} {ended}.", 'Say what comes next: relay run --continue "task"')
     if not (job.only or job.prefer):
         job = job._replace(only=earlier.state.get("only", ""))
     if not job.prompt and earlier.after in ("", take_snapshot(project, earlier)):
