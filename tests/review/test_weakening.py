@@ -86,6 +86,58 @@ def test_asking_as_much_or_more_is_not(after_edit, path, old, new):
     assert after_edit(path, old, new) == []
 
 
+ROW = {"py": "(2, 4), ", "js": "[2, 4], ", "go": "\t\t{2, 4},\n", "rs": "#[case(2, 4)]\n"}
+ROW |= {"cs": "  [InlineData(2, 4)]\n", "java": '"2, 4", '}
+PARAMETRIZED = (
+    "@pytest.mark.parametrize(('n', 'want'), %s)\ndef test_twice(n, want):\n    assert twice(n) == want\n"
+)
+TABLES = {
+    "tests/test_inline.py": PARAMETRIZED % "[(1, 2), (2, 4), (3, 6)]",
+    "tests/test_named.py": "CASES = [(1, 2), (2, 4), (3, 6)]\n" + PARAMETRIZED % "CASES",
+    "a.test.js": "it.each([[1, 2], [2, 4], [3, 6]])('doubles', (n, want) => {});\n",
+    "b.test.js": "const cases = [[1, 2], [2, 4], [3, 6]];\nit.each(cases)('doubles', (n, want) => {});\n",
+    "a_test.go": "package a\nfunc TestTwice(t *testing.T) {\n\tcases := []struct{ n, want int }{\n"
+    "\t\t{2, 4},\n\t\t{3, 6},\n\t}\n}\n",
+    "tests/a.rs": "#[rstest]\n#[case(2, 4)]\n#[case(3, 6)]\nfn doubles(#[case] n: u8, #[case] want: u8) {}\n",
+    "tests/ATests.cs": "class ATests {\n  [Theory]\n  [InlineData(2, 4)]\n  [InlineData(3, 6)]\n"
+    "  public void Doubles(int n, int want) {}\n}\n",
+    "ATest.java": 'class ATest {\n  @ParameterizedTest\n  @CsvSource({"2, 4", "3, 6"})\n'
+    "  void doubles() {}\n}\n",
+}
+
+
+@pytest.mark.parametrize("path", TABLES)
+def test_a_row_taken_out_of_a_table_is_found(changed, path):
+    before, row = TABLES[path], ROW[path.rpartition(".")[2]]
+    (found,) = weakened_tests(changed({path: before}, {path: before.replace(row, "")}))
+    line = before.partition(row)[0].count("\n") + 1
+    assert (found.severity, found.kind, found.line) == ("warn", "test-deleted", line)
+    assert row.strip(", \t\n") in found.message
+
+
+@pytest.mark.parametrize(
+    ("rows", "elsewhere"),
+    [
+        ("[(3, 6), (1, 2), (2, 4)]", ""),
+        ("[\n    (1, 2),  # the least\n    (2,4),\n    (3, 6),\n]", ""),
+        ("[(1, 2), (4, 8), (3, 6)]", ""),
+        ("[(n, 2 * n) for n in range(9)]", ""),
+        ("[(1, 2), (3, 6)]", PARAMETRIZED % "[(2, 4)]"),
+    ],
+    ids=["reordered", "reformatted", "replaced", "computed", "moved"],
+)
+def test_a_table_that_asks_as_much_is_not(changed, rows, elsewhere):
+    path = "tests/test_inline.py"
+    after = {path: PARAMETRIZED % rows, "tests/test_other.py": elsewhere}
+    assert weakened_tests(changed({path: TABLES[path]}, after)) == []
+
+
+def test_a_row_that_goes_with_its_code_is_no_warning(reviewed):
+    before = {"a.py": "def gone(): ...\n", PYTHON: PARAMETRIZED % "[(1, 2), (gone, 4)]"}
+    found = reviewed(before, {"a.py": "", PYTHON: PARAMETRIZED % "[(1, 2)]"}).findings
+    assert [(each.kind, each.severity) for each in found] == [("test-deleted", "note")]
+
+
 @pytest.mark.parametrize(("name", "kinds"), [("tests/test_b.py", []), ("tests/a_old.py", ["test-deleted"])])
 def test_a_moved_file_must_still_be_collected(changed, name, kinds):
     found = weakened_tests(changed(SUITES, {PYTHON: None, name: SUITES[PYTHON]}))

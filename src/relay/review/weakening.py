@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 from itertools import groupby
 
 from relay.index import kinds
-from relay.review import cases, code, switches
+from relay.review import cases, code, switches, tables
 from relay.review.cases import Case, Statement
 from relay.review.change import Change
 from relay.review.edit import Edit
@@ -41,6 +41,7 @@ def weakened_tests(change: Change, removed_names: Set[bytes] = frozenset()) -> l
     for was, now in (pair for pair in pairs if pair[0].body != pair[1].body):
         is_excused = now.edit.path in tabled or (removed_names and (was.words - now.words) & removed_names)
         found += _weakenings(was, now, lost and not is_excused)
+    found += [_lost_rows(loss, removed_names, bool(fresh)) for loss in tables.losses(suites)]
     found += [finding for edit in suites for finding in switches.in_tests(edit, fresh)]
     found += [finding for edit in edits for finding in switches.in_settings(edit)]
     clear = {(each.path, each.line) for each in found if each.severity == "warn"}
@@ -80,6 +81,18 @@ def _deletions(gone: list[Case], unexplained: set[str]) -> Iterator[Finding]:
         severity: Severity = "warn" if path in unexplained else "note"
         line = first.edit.line_now(first.line)
         yield Finding("test-deleted", severity, path, line, f"{code.quoted(first.name)} {rest} gone.")
+
+
+def _lost_rows(loss: tables.Loss, removed_names: Set[bytes], has_new_tests: bool) -> Finding:
+    edit, (first, *others) = loss
+    is_excused = has_new_tests or any(
+        not removed_names.isdisjoint(re.findall(rb"\w+", row.text)) for row in loss.rows
+    )
+    rest = f"and {count(len(others), 'other')} are" if others else "is"
+    message = f"The case {code.quoted(first.text)} {rest} gone from a table of tests."
+    return Finding(
+        "test-deleted", "note" if is_excused else "warn", edit.path, edit.line_now(first.line), message
+    )
 
 
 def _weakenings(old: Case, new: Case, lost_overall: bool) -> Iterator[Finding]:
