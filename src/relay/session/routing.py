@@ -16,11 +16,11 @@ from relay.agents.clients import CLIENTS
 from relay.autosave.catch_up import catch_up
 from relay.config import Settings
 from relay.errors import RelayError
+from relay.globs import matches
 from relay.index.locate import locate
 from relay.memory import autosaves, store, workstreams
 from relay.memory.records import Record
 from relay.project import Project
-from relay.review.findings import matches
 from relay.session import limits
 from relay.session.job import Job
 from relay.text import age
