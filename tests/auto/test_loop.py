@@ -44,6 +44,7 @@ def test_saying_all_complete_commits_nothing(box, app, codex):
     assert "1 retry, $5.00 in all, 30m an attempt" in result.stderr
     assert result.stdout.startswith("failed") and "test_calc.py::test_add" in result.stdout
     run = box.json("runs", "show")
+    assert box.relay("runs", "--json", "show").stdout == box.relay("runs", "show", "--json").stdout
     assert len(run["attempts"]) == 2 and box.git("rev-parse", run["branch"]) == box.git("rev-parse", "main")
     assert "+    return a * b" in box.relay("runs", "diff").stdout
     assert "no commit to merge" in box.relay("runs", "merge", status=1).stderr

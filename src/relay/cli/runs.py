@@ -35,6 +35,7 @@ def runs_command(context: click.Context, limit: int, as_json: bool) -> None:
       relay runs merge 3fa9
     """
     if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
         return
     found = runs.every(projects.find())
     if as_json:
