@@ -172,6 +172,16 @@ def test_a_second_switch_keeps_the_task_and_the_commands_that_still_fail(box, pr
     assert screen.count("`make lint` failed") == screen.count("b.py:1: error") == 1
 
 
+def test_a_session_that_only_ran_commands_after_a_switch_hides_nothing(box, project):
+    first = scripted.Claude(box, ago=60).say("Mend the date parser").edit("a.py")
+    first.run("make lint", "a.py:1: error: unused", 2).hit_limit()
+    scripted.Codex(box).say(SWITCH_PROMPT).run("make docs", "no such page", 2).hit_limit()
+    briefing = box.relay("context").stdout
+    box.relay("handover", "dates")
+    for text in (briefing, box.relay("resume", "dates").stdout):
+        assert text.count("`make lint` failed") == text.count("`make docs` failed") == 1
+
+
 @one_client
 def test_advise_gives_its_evidence(box, new_session):
     assert box.json("advise")["context"] is None

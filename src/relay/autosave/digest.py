@@ -188,7 +188,7 @@ def is_useful(autosave: Autosave) -> bool:
     cut_short = autosave.state in ("working", "limit", "error")
     worked = autosave.actions >= 5 or autosave.todos or autosave.summary or autosave.failures
     detailed = sum(size(words.text) for words in autosave.messages) >= 400
-    if len(weights) >= 5 or len(requests) >= 3 or (weights and worked):
+    if len(weights) >= 5 or len(requests) >= 3 or ((weights or autosave.follows) and worked):
         return True
     return bool(requests and (cut_short or detailed or autosaves.RULE in requests[1:]))
 

@@ -40,6 +40,9 @@ def as_draft(chain: list[Autosave]) -> Draft:
     weighty = {*said[:1], *sorted(said[1:], key=lambda words: (words.weight, words.at))[1 - _MESSAGES :]}
     todos = latest.todos.values()
     summary = one_line(latest.summary.text) if latest.summary else ""
+    other = [f"Summary at the last compaction: {summary}"] if summary else []
+    if failed := automatic.earlier_failures(chain):
+        other += [automatic.FAILED_EARLIER, *(f"- {automatic.outcome(each)}" for each in failed)]
     return Draft(
         topic=chain[-1].topic,
         done=[*(text for text, status in todos if status == "completed"), *(r.text for r in latest.replies)],
@@ -48,7 +51,7 @@ def as_draft(chain: list[Autosave]) -> Draft:
         user_said=[words.text for words in said if words in weighty],
         files=list(dict.fromkeys(path for each in chain for path in each.files))[:_FILES],
         tests=automatic.test_result(latest),
-        other=summary and f"Summary at the last compaction: {summary}",
+        other="\n".join(other),
     )
 
 

@@ -20,6 +20,8 @@ _ENDINGS = {
 }
 _SAID = "The user said, in order (later words override earlier ones):"
 _FAILED = "Commands that failed and have not passed since:"
+FAILED_EARLIER = "Commands that failed in the sessions before it, and are not known to have passed since:"
+_MOST_EARLIER_FAILURES = 3
 _OTHERS = "Other recent sessions here (`relay autosaves ID` shows one):"
 _URGENCY = {RULE: 70, STATEMENT: 52, CHORE: 25, REMARK: 10}
 _DETAIL = 0.55  # how urgent a whole text is, beside its excerpt
@@ -95,6 +97,16 @@ def test_result(autosave: Autosave, limit: int = 300) -> str:
     return outcome(tests, limit) + (" (files have changed since)" if stale else "")
 
 
+def earlier_failures(chain: Sequence[Autosave]) -> list[Command]:
+    """An autosave keeps no passing command but its last test run, so it cannot vouch for the rest."""
+    last_runs: dict[str, Command] = {}
+    for each in chain:
+        for command in filter(None, (each.tests, *reversed(each.failures))):
+            last_runs.setdefault(command.text, command)
+    own = (chain[0].tests, *chain[0].failures)
+    return [each for each in last_runs.values() if each.status and each not in own][:_MOST_EARLIER_FAILURES]
+
+
 def _describe(chain: Sequence[Autosave], since: float, others: list[_Line], budget: int) -> str:
     latest = chain[0]
     branch = f" on branch {_plain(latest.branch, 80)}" if latest.branch else ""
@@ -133,6 +145,8 @@ def _state(chain: Sequence[Autosave], since: float, budget: int) -> Iterator[_Li
     failures = [each for each in reversed(latest.failures) if each.at > since and each != latest.tests]
     for number, failure in enumerate(failures):
         yield _Line(_FAILED, 84 - 22 * number, f"- {outcome(failure, 140)}", f"- {outcome(failure)}")
+    for number, failure in enumerate(each for each in earlier_failures(chain) if each.at > since):
+        yield _Line(FAILED_EARLIER, 78 - 22 * number, f"- {outcome(failure, 140)}", f"- {outcome(failure)}")
     for text, status in latest.todos.values() if latest.planned > since else ():
         box, urgency = {"completed": ("[x]", 5), "in_progress": ("[~]", 75)}.get(status, ("[ ]", 55))
         yield _Line("Its to-do list:", urgency, f"- {box} {_plain(text, 160)}")

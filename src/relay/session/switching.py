@@ -7,15 +7,13 @@ from relay.errors import RelayError
 from relay.handovers import listing
 from relay.handovers.resume import resume
 from relay.memory import autosaves, store, workstreams
-from relay.memory.autosaves import Autosave, Command
+from relay.memory.autosaves import Autosave
 from relay.project import Project
 from relay.recall import active
 from relay.text import size
 
 _BUDGET, _HANDOVER_BUDGET = 6000, 3000
 _SIDE_BY_SIDE = 3600  # seconds
-_MOST_FAILURES = 3
-_FAILED_EARLIER = "Commands that failed in the sessions before it, and are not known to have passed since:"
 
 
 class Work(NamedTuple):
@@ -56,9 +54,7 @@ def briefing(project: Project, work: Work) -> str:
     if not autosave:
         return written
     earlier = autosaves.recent(project, 10)
-    failed = _earlier_failures(autosaves.continued(autosave, earlier), since)
-    account = automatic.describe(autosave, _BUDGET - size(written) - size(failed) - 3, earlier, since)
-    return f"{written}\n\n{account}\n{failed}".strip()
+    return f"{written}\n\n{automatic.describe(autosave, _BUDGET - size(written) - 2, earlier, since)}".strip()
 
 
 def subject(project: Project, work: Work) -> str:
@@ -66,20 +62,6 @@ def subject(project: Project, work: Work) -> str:
     if work.workstream or not work.autosave:
         return work.workstream or ""
     return autosaves.continued(work.autosave, autosaves.recent(project, 10))[-1].topic
-
-
-def _earlier_failures(chain: list[Autosave], since: float) -> str:
-    """An autosave keeps no passing command but its last test run, so it cannot vouch for the rest."""
-    last_runs: dict[str, Command] = {}
-    for each in chain:
-        for command in filter(None, (each.tests, *reversed(each.failures))):
-            last_runs.setdefault(command.text, command)
-    lines = [
-        f"- {automatic.outcome(command, 200)}"
-        for command in last_runs.values()
-        if command.status and command.at > since and command not in (chain[0].tests, *chain[0].failures)
-    ]
-    return "\n".join([_FAILED_EARLIER, *lines[:_MOST_FAILURES]]) if lines else ""
 
 
 def _named(project: Project, name: str, recent: list[Autosave]) -> Work:
