@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterator
+from threading import Thread
 
 from relay.index import extract, kinds, postings, workers
 from relay.index.extract import Job, Version
@@ -18,9 +19,13 @@ Progress = Callable[[int, int], None]
 
 
 def update(
-    index: Index, stamps: dict[str, int], progress: Progress | None, meanwhile: Callable[[], None]
+    index: Index,
+    stamps: dict[str, int],
+    progress: Progress | None,
+    loading: Thread,
+    meanwhile: Callable[[], None],
 ) -> None:
-    """`meanwhile` runs in this process while the workers read."""
+    """The workers start once `loading` has the secret rules. `meanwhile` runs here while they read."""
     old, apps = index.tree, _next_apps(stamps)
     unchanged = (
         {path for path, _ in stamps.items() & old.stamps.items()} if apps == _next_apps(old.stamps) else set()
@@ -34,6 +39,8 @@ def update(
     )
     changed = [path for path in stamps if path not in unchanged and not kinds.is_skipped(path)]
     jobs = [_job(index, doc, path, apps) for doc, path in enumerate(changed, index.last_id("docs") + 1)]
+    jobs = [extract.head_start(index.root, job) if loading.is_alive() else job for job in jobs]
+    loading.join()
     batches = list(_batches(jobs))
     with workers.mapped(functools.partial(extract.run, index.root), batches) as results:
 

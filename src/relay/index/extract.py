@@ -13,18 +13,27 @@ from relay.index.symbol import Symbol
 # A second write within the file system's clock tick leaves the stamp as it was.
 _SETTLING_SECONDS = 2
 
+_Definitions = tuple[list[Symbol], list[str]]  # symbols and imports
+
 
 class Job(NamedTuple):
     doc: int  # the id that the file gets, if this version is new
     path: str
     known: frozenset[bytes]  # the versions of this path that the index holds
     next_app: str | None  # the folder of the Next.js application around it
+    parsed: tuple[bytes, _Definitions] | None = None  # from `head_start`: a blob's id, and what is in it
 
 
 class Version(NamedTuple):
     blob: bytes  # empty if the file is skipped
     settled: bool
     row: tuple[str, int, bytes] | None = None  # kind, length and symbols, if the version is new
+
+
+def head_start(root: str, job: Job) -> Job:
+    """Do the part of a job that needs no secret rules."""
+    data, _ = _read(root, job.path)
+    return job if data is None else job._replace(parsed=(_blob_id(data), _definitions(job, data)))
 
 
 def run(root: str, jobs: list[Job]) -> tuple[list[Version], postings.Packed]:
@@ -81,7 +90,9 @@ def _analyse(job: Job, data: bytes) -> tuple[list[Symbol], int, dict[str, list[i
     return symbols, length, found | marked
 
 
-def _definitions(job: Job, data: bytes) -> tuple[list[Symbol], list[str]]:
+def _definitions(job: Job, data: bytes) -> _Definitions:
+    if job.parsed and job.parsed[0] == _blob_id(data):
+        return job.parsed[1]
     parsed = syntax.parse(job.path, data)
     if parsed is None:
         return [], []

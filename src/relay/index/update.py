@@ -166,8 +166,7 @@ def _bring_up_to_date(project: Project, index: Index, need: _Need) -> Index:
         else:
             from relay.index import build_tree
 
-            loading.join()
-            build_tree.update(index, stamps, need.progress, meanwhile=save_log)
+            build_tree.update(index, stamps, need.progress, loading, meanwhile=save_log)
     return index
 
 
