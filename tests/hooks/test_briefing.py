@@ -160,3 +160,16 @@ SECTIONS = st.lists(
 @given(SECTIONS, st.integers(300, 3000))
 def test_any_sections_fit_the_limit(sections, limit):
     assert len(fit(sections, limit, "More.").encode()) <= limit
+
+
+@pytest.mark.parametrize("before", ["Deploy with ", "Deploy with TOKEN=", "Deploy with https://me:"])
+def test_a_commit_that_the_index_has_not_seen_gives_away_no_secret(box, before):
+    box.repo()
+    box.commit({}, "Use sha256")
+    box.relay("init", "--yes")
+    secret = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
+    for subject in ("fix(login): don't lock `check_password` (#12)", before + secret):
+        box.git("-c", "core.hooksPath=/dev/null", "commit", "-q", "--allow-empty", "-m", subject)
+    briefing = box.briefing()
+    assert secret not in briefing and "- Deploy with " in briefing
+    assert "- fix(login): don't lock `check_password` (#12) (" in briefing and "- Use sha256 (" in briefing

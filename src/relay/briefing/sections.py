@@ -1,5 +1,6 @@
 """The parts that briefings and resumed handovers are made of."""
 
+import re
 from collections.abc import Sequence
 from sqlite3 import Connection
 
@@ -17,6 +18,11 @@ from relay.text import age, clip, count, one_line
 _RECENT_COMMITS = 3
 _HOT_FILES = 6
 _MOST_ITEMS = 150  # more than any briefing has room for
+# A short word without digits, a short number, or a `fix(scope):`. Left as a string: most briefings need none.
+_PLAIN_WORDS = (
+    r"(?:[(`'\"]?(?:[A-Za-z][A-Za-z_./'-]{0,18}(?:\([a-z-]{1,18}\))?|[#v]?\d[\d.]{0,7}|[^\0-\x7f]+|-)"
+    r"[`'\").,:;!?]*(?: +|$))*"
+)
 
 
 def of_workstream(
@@ -99,8 +105,10 @@ def of_activity(project: Project, head: str | None) -> list[Section]:
         return []
     recent = [(commit.time, commit.subject) for commit in known.recent[:_RECENT_COMMITS]]
     if known.head != head:  # the index is catching up in the background
-        entries = git.fields(project.root, "log", "-z", f"-{_RECENT_COMMITS}", "--format=%ct %s", head, "--")
-        recent = [(int(entry.partition(" ")[0]), entry.partition(" ")[2]) for entry in entries]
+        masked = {commit.hash: commit.subject for commit in known.recent}
+        options = ("-z", "--no-show-signature", f"-{_RECENT_COMMITS}", "--format=%H %ct %s")
+        entries = (entry.split(" ", 2) for entry in git.fields(project.root, "log", *options, head, "--"))
+        recent = [(int(time), masked.get(commit) or _plain_start(text)) for commit, time, text in entries]
     if len(recent) < 2:
         return []
     hot = [each.path for each in known.hot[:_HOT_FILES] if each.commits > 1]
@@ -108,6 +116,12 @@ def of_activity(project: Project, head: str | None) -> list[Section]:
         Section("## Recent commits", [f"{clip(subject, 100)} ({age(time)})" for time, subject in recent]),
         Section("## Often changed lately", [", ".join(hot)] if hot else []),
     ]
+
+
+def _plain_start(subject: str) -> str:
+    """Up to the first word that could be a secret. A hook has no time to start the scanner and ask."""
+    start = plain[0] if (plain := re.match(_PLAIN_WORDS, subject)) else ""
+    return subject if start == subject else f"{start}…"
 
 
 def commits_since(content: Handover, drift: Drift) -> list[str]:
