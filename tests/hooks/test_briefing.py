@@ -173,3 +173,18 @@ def test_a_commit_that_the_index_has_not_seen_gives_away_no_secret(box, before):
     briefing = box.briefing()
     assert secret not in briefing and "- Deploy with " in briefing
     assert "- fix(login): don't lock `check_password` (#12) (" in briefing and "- Use sha256 (" in briefing
+
+
+def test_a_tasks_briefing_has_the_sessions_workstream_or_else_a_list(app):
+    app.handover("first", next_steps=["first step"])
+    app.handover("second", next_steps=["second step"])
+    listed = app.relay("context", "go on").stdout
+    assert "- first (just now" in listed and "- second (just now" in listed and " step" not in listed
+    session = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
+    app.relay("resume", "first", env=session)
+    own = app.relay("context", "go on", env=session).stdout
+    assert "first step" in own and "second" not in own
+    app.relay("close", "first")
+    assert " step" not in app.relay("context", "go on", env=session).stdout
+    app.relay("track", "third", env=session)
+    assert "- [ ] Write the overview" in app.relay("context", "go on", env=session).stdout

@@ -82,6 +82,10 @@ def of_tracker(db: Connection, project: Project, name: str) -> list[Section]:
     return [Section(clip(summary, 900))] if summary else []
 
 
+def of_branch(listed: Sequence[Workstream]) -> Section:
+    return Section("## Open workstreams on this branch", [line(each) for each in listed], 8)
+
+
 def of_others(db: Connection, project: Project, title: str, shown: Sequence[str]) -> Section:
     listed = workstreams.briefable(db, project.id, 12)
     total = workstreams.count_open(db, project.id) - len(shown) if len(listed) == 12 else 0

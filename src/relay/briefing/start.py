@@ -49,8 +49,7 @@ def compose(
         if main:
             parts, shown = sections.of_workstream(db, project, main, position.commit), [main.name]
         else:
-            listed = Section("## Open workstreams on this branch", [sections.line(each) for each in here], 8)
-            parts, shown = [listed], [each.name for each in here]
+            parts, shown = [sections.of_branch(here)], [each.name for each in here]
         parts += _trackers_without_handover(db, project)
         rest = [
             sections.of_notes(db, project),

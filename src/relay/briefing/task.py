@@ -22,9 +22,13 @@ def for_task(project: Project, task: str, workstream: str | None = None) -> str:
     name = workstream or active.workstream(project)
     with store.Reading() as db:
         current = workstreams.get(db, project.id, name) if name else None
-        if current and not workstreams.is_accepted(db, current):
+        in_hand = sections.of_tracker(db, project, name) if name and not current else []
+        if current and (current.closed or not workstreams.is_accepted(db, current)):
             current = None
-        in_hand = sections.of_workstream(db, project, current, position.commit) if current else []
+        if current:
+            in_hand = sections.of_workstream(db, project, current, position.commit)
+        elif not name:
+            in_hand = [sections.of_branch(workstreams.briefable(db, project.id, 8, position.branch or ""))]
         notes = sections.of_notes(db, project)
     relevant = lessons.about_task(project, task, paths)
     elsewhere = [str(lesson) for lesson in relevant if not current or lesson.workstream != current.name]
