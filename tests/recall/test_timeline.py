@@ -141,3 +141,42 @@ def test_without_commits_there_are_still_handovers(box, is_git):
     assert "yet" in box.relay("history").stderr
     box.handover("thesis")
     assert listed(box, "history") == listed(box, "search", "thesis") == [("handover", "Work on thesis")]
+
+
+CODE = "".join(f"line_{number} = {number}\n" for number in range(50))
+
+
+def test_a_file_is_followed_through_a_rename_that_also_edits_it(box):
+    box.repo(files={"queue.js": CODE, "old.js": "1"})
+    box.git("switch", "-qc", "topic")
+    box.commit({"queue.js": CODE + "a = 1\n"}, "Edit")
+    box.git("switch", "-q", "main")
+    box.git("merge", "-q", "topic")
+    box.commit({"queue.js": None, "jobs.ts": CODE + "b = 2\n", "old.js": None, "new.js": "2"}, "Port")
+    assert [text for _, text in listed(box, "history", "jobs.ts")] == ["Port", "Edit", "Start app"]
+    assert listed(box, "history", "jobs.ts", "-w", "topic") == [("commit", "Edit")]
+    assert listed(box, "history", "new.js") == [("commit", "Port")]
+
+
+def test_a_later_edit_under_the_old_name_counts_only_if_it_had_not_seen_the_rename(box):
+    def commit(minute, files, message):
+        box.env["GIT_COMMITTER_DATE"] = f"2026-01-01T00:{minute:02}:00Z"
+        box.commit(files, message)
+
+    box.env["GIT_COMMITTER_DATE"] = "2026-01-01T00:00:00Z"
+    box.repo(files={"a.py": CODE})
+    box.git("branch", "side")
+    commit(1, {"a.py": None, "b.py": CODE}, "Rename")
+    box.git("switch", "-q", "side")
+    commit(2, {"a.py": CODE + "x = 1\n"}, "Edit beside it")
+    box.git("switch", "-q", "main")
+    box.git("merge", "-q", "--no-edit", "side")
+    commit(3, {"a.py": "other"}, "Use the name again")
+    assert [text for _, text in listed(box, "history", "b.py")] == ["Edit beside it", "Rename", "Start app"]
+
+
+def test_a_deleted_file_is_found_from_a_subfolder_by_either_path(box):
+    root = box.repo(files={"src/gone.py": "1", "src/kept.py": ""})
+    box.commit({"src/gone.py": None}, "Remove it")
+    for typed in ("gone.py", "src/gone.py"):
+        assert listed(box, "history", typed, cwd=root / "src")[0] == ("commit", "Remove it")

@@ -27,8 +27,10 @@ class Timeline(NamedTuple):
 def of_project(project: Project, limit: int, *, path: str = "", workstream: str = "") -> Timeline:
     """`path` is a file, followed through renames, or a folder."""
     if workstream and project.is_git:
-        with store.Reading() as db:  # closed again before the index is asked, which may have to be built
-            sieve = Grouper(db, project).sieve(workstream)
+        sieve = None
+        if os.path.isdir(os.path.join(project.root, path)):
+            with store.Reading() as db:  # closed again before the index is asked, which may have to be built
+                sieve = Grouper(db, project).sieve(workstream)
         commits = history.commits(project, path=path, limit=None, sieve=sieve)
     else:
         commits = history.commits(project, path=path, limit=limit + 1)
@@ -46,8 +48,11 @@ def path_in(project: Project, typed: str) -> str:
     """Relative to the root. A typed path starts from the current folder, or else from the root."""
     folder, name = os.path.split(os.path.abspath(typed))
     location = os.path.join(os.path.realpath(folder), name)  # a link has a history of its own
-    if not os.path.lexists(location) and os.path.lexists(from_root := os.path.join(project.root, typed)):
+    from_root = os.path.normpath(os.path.join(project.root, typed))
+    if not os.path.lexists(location) and os.path.lexists(from_root):
         location = from_root
+    elif not os.path.isdir(folder) and os.path.isdir(os.path.dirname(from_root)):
+        location = from_root  # a deleted file, told by its folder
     path = os.path.relpath(location, project.root)
     if path.split("/")[0] == "..":
         raise UsageError(f"{typed} is outside this project, {project.root}.")
