@@ -18,10 +18,13 @@ def app(inside):
 
 
 def groups(box):
-    """Also checks that asking for one workstream gives just its part of the whole."""
+    """Also checks that asking for one workstream or branch gives just its part of the whole."""
     listed = box.json("history")
     for name in {each["workstream"] for each in listed} - {""}:
-        assert box.json("history", "-w", name) == [each for each in listed if each["workstream"] == name]
+        is_branch = not any(each["kind"] == "handover" and each["workstream"] == name for each in listed)
+        part = [each for each in listed if name in (each["workstream"], each["branch"] * is_branch)]
+        found = box.json("history", "-w", name)
+        assert [each for each in found if not (is_branch and each["kind"] == "handover")] == part
     return {each["summary"]: (each["workstream"], each["grouped_by"]) for each in listed}
 
 
@@ -129,3 +132,20 @@ def test_a_commit_by_the_real_claude_code_goes_to_its_sessions_workstream(box, c
     claude.model.script({"shell": "relay track ack && git commit --allow-empty -m Tidy"}, {"text": "Done"})
     claude.ask("Go", "--allowedTools", "Bash")
     assert groups(box)["Tidy"] == ("ack", "session")
+
+
+def test_a_branch_can_be_asked_for_when_it_has_a_workstream(app):
+    app.handover("elsewhere", files=["queue.py"], decisions=["Not this"])
+    app.git("switch", "-qc", "feature/ack")
+    app.commit({"queue.py": "1"}, "One")
+    app.handover("fix-ack", files=["queue.py"], decisions=["Ack late"])
+    record_run(app, "Try it", "fix-ack", branch="feature/ack")
+    app.git("switch", "-q", "main")
+    app.git("merge", "-q", "feature/ack")
+
+    def summaries(*args):
+        return [each["summary"] for each in app.json("history", "-w", "feature/ack", *args)]
+
+    assert summaries() == ["Try it", "Work on fix-ack", "One"]
+    assert summaries("queue.py") == ["Ack late", "Work on fix-ack", "One"]
+    assert "main groups nothing" in app.relay("history", "-w", "main").stderr

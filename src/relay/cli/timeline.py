@@ -6,6 +6,7 @@ import click
 
 from relay.cli import here, output
 from relay.recall import search, timeline
+from relay.recall.commit_notes import TRUNKS
 from relay.recall.events import Event
 from relay.recall.grouping import INFERRED
 from relay.text import clip, iso_time, local_time
@@ -40,6 +41,8 @@ def history(path: str, workstream: str, limit: int | None, as_json: bool) -> Non
     found = timeline.of_project(project, _limit(limit, as_json), path=path, workstream=workstream)
     if as_json:
         _print_json([*found.lessons, *found.events])
+    elif workstream in TRUNKS[1:] and not found.events:
+        output.note(f"{workstream} groups nothing, since all kinds of work land there. Leave -w out.")
     elif not (found.events or found.lessons):
         subject = " in ".join(filter(None, (path, workstream))) or "this project"
         output.note(f"No commit, handover or run concerns {subject} yet.")

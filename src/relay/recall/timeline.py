@@ -12,8 +12,10 @@ from relay.index import history
 from relay.memory import store, workstreams
 from relay.project import Project
 from relay.recall import events, lessons, search
+from relay.recall.commit_notes import TRUNKS
 from relay.recall.events import Event
 from relay.recall.grouping import Grouper
+from relay.text import encodable
 
 _KINDS = ("handover", "run")
 
@@ -25,7 +27,7 @@ class Timeline(NamedTuple):
 
 
 def of_project(project: Project, limit: int, *, path: str = "", workstream: str = "") -> Timeline:
-    """`path` is a file, followed through renames, or a folder."""
+    """`path` is a file, followed through renames, or a folder. `workstream` may name a branch."""
     if workstream and project.is_git:
         sieve = None
         if os.path.isdir(os.path.join(project.root, path)):
@@ -36,11 +38,22 @@ def of_project(project: Project, limit: int, *, path: str = "", workstream: str 
         commits = history.commits(project, path=path, limit=limit + 1)
     with store.Reading() as db:
         grouper = Grouper(db, project)
-        found = grouper.commits(commits) + grouper.records(_records(db, project, limit + 1, path, workstream))
-    listed = events.newest_first(each for each in found if workstream in ("", each.workstream))
+        is_branch = workstream not in TRUNKS and not workstreams.get(db, project.id, encodable(workstream))
+        stored = _records(db, project, limit + 1, path, workstream, is_branch)
+        found = grouper.commits(commits) + grouper.records(stored)
+    saved_there = {each.record.id for each in stored if _branch_of(each) == workstream}
+    listed = events.newest_first(
+        each
+        for each in found
+        if workstream in ("", each.workstream)
+        or (is_branch and (each.branch == workstream or each.id in saved_there))
+    )
+    names = {workstream, *(each.workstream for each in listed)}
     behind = _lessons(project, path, listed) if path else []
     return Timeline(
-        listed[:limit], [each for each in behind if workstream in ("", each.workstream)], len(listed) > limit
+        listed[:limit],
+        [each for each in behind if not workstream or each.workstream in names],
+        len(listed) > limit,
     )
 
 
@@ -59,11 +72,20 @@ def path_in(project: Project, typed: str) -> str:
     return "" if path == "." else path
 
 
-def _records(db: Connection, project: Project, limit: int, path: str, name: str) -> list[workstreams.Stored]:
+def _records(
+    db: Connection, project: Project, limit: int, path: str, name: str, is_branch: bool
+) -> list[workstreams.Stored]:
     if path:
         matching = search.records_holding(db, project, [path])
-        about = (each for each in matching if each.record.kind in _KINDS and _is_about(each, path, name))
+        about = (
+            each for each in matching if each.record.kind in _KINDS and _is_about(each, path, name, is_branch)
+        )
         return list(islice(about, limit))
+    if is_branch:
+        clause = """project = ? AND kind IN ('handover', 'run') AND (name IN (?, '') OR ? IN (
+            json_extract(CAST(body AS TEXT), '$.data.branch'),
+            json_extract(CAST(body AS TEXT), '$.data.environment.branch')))"""
+        return workstreams.select(db, clause, project.id, *[encodable(name)] * 2)
     if name:  # a run that has no workstream may yet be placed in this one
         clause = "project = ? AND kind IN ('handover', 'run') AND name IN (?, '')"
         return workstreams.select(db, clause, project.id, name)
@@ -72,9 +94,15 @@ def _records(db: Connection, project: Project, limit: int, path: str, name: str)
     return workstreams.select(db, clause, project.id, limit)
 
 
-def _is_about(stored: workstreams.Stored, path: str, name: str) -> bool:
+def _is_about(stored: workstreams.Stored, path: str, name: str, is_branch: bool) -> bool:
     record = stored.record
-    return (not name or record.name in (name, "")) and bool(_under(path, record.data.get("files", ())))
+    is_wanted = not name or record.name in (name, "") or (is_branch and _branch_of(stored) == name)
+    return is_wanted and bool(_under(path, record.data.get("files", ())))
+
+
+def _branch_of(stored: workstreams.Stored) -> object:
+    data = stored.record.data
+    return (data.get("environment", {}) if stored.record.kind == "handover" else data).get("branch")
 
 
 def _under(path: str, files: Iterable[str]) -> list[str]:
