@@ -52,6 +52,23 @@ def reading(text):
         {"\n": "  \n\n"},
         {"# Billing": "\ufeff# Billing"},
         {"# Billing": "---\ntags: [a]\n---\n# Billing"},
+        {
+            "# Billing": "---\nid: 1\n# a remark\n\ndecisions made:\n---\n# Billing",
+            "Decisions Made": "Decisions",
+        },
+        {
+            "Made": "Made <!-- omit in toc -->",
+            "← COMPLETED": "(done) <!-- May -->",
+            "cents": "cents <!-- ? -->",
+        },
+        {"# Billing": "# Decisions", "Decisions Made": "Decisions"},
+        {"## Status Tracker": "## Status\nOn track.\n### Notes\nNone.\n## Work"},
+        {
+            "## Status Tracker\n": "",
+            "### Phase": "# Phase",
+            "## Decisions": "# Decisions",
+            "## Session L": "# Session L",
+        },
         {"Status Tracker": "STATUS TRACKER", "Decisions Made": "decisions made:", "CURRENT": "Current"},
         {"Status Tracker": "📋 2. Status", "Decisions Made": "**Key decisions**"},
         {"←": "<-"},
@@ -87,8 +104,21 @@ def test_a_marker_outranks_the_boxes():
     assert [state for _, state, *_ in reading(text)[0]] == ["current", "completed", "pending"]
 
 
-def test_a_plain_checklist_is_one_phase():
-    assert reading("## Status\n- [x] a\n- [ ] b\n")[0] == [("Status", "current", 1, 2)]
+@pytest.mark.parametrize(
+    ("title", "before"),
+    [
+        ("Status", "## Status\n"),
+        ("Plan", "## Status\nOn track.\n## Plan\n"),
+        ("Plan", "# Plan\n"),
+        ("Checklist", "# Billing\n## Tasks\n"),
+        ("Checklist", ""),
+    ],
+)
+def test_a_plain_checklist_is_one_phase_before_and_after_a_session_is_logged(title, before):
+    text = f"{before}- [x] a\n- [ ] b\n### Notes\nSome.\n"
+    logged = tracker_edit.add_session(tracker_edit.add_decisions(text, ["Batch"]), "2026-04-16", ["a"], ["b"])
+    assert reading(text) == ([(title, "current", 1, 2)], [])
+    assert reading(logged) == ([(title, "current", 1, 2)], ["Batch"])
 
 
 def test_lists_that_nest_too_deep_are_refused_rather_than_misread():

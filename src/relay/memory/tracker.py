@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ PHASES = ("status tracker", "phases", "progress tracker", "status", "progress", 
 DECISIONS = ("decisions made", "decisions", "key decisions", "decision log")
 LOG = ("session log", "session logs", "sessions", "session history", "session notes")
 
+_MOST_STATUS_SECTIONS = 10
 _STATES = {
     COMPLETED: "completed?|done|finished",
     CURRENT: "current(?: phase)?|in[ -]progress|active|wip",
@@ -80,19 +82,26 @@ def parse(text: str) -> Tracker:
 
 
 def section(outline: Outline, names: tuple[str, ...]) -> range | None:
-    heading = _named(outline, names)
-    return outline.span(heading) if heading else None
+    for heading in _named(outline, names):
+        span = outline.span(heading)
+        # The title of a project called "Sessions" is no section: the plan is under it.
+        if heading != outline.headings[0] or not any(each.line in span for each in _named(outline, PHASES)):
+            return span
+    return None
 
 
 def decision_items(outline: Outline) -> list[ListItem]:
     return [item for item in _within(outline, section(outline, DECISIONS) or range(0)) if not item.nested]
 
 
-def _named(outline: Outline, names: tuple[str, ...]) -> Heading | None:
-    """Letter case, numbering, emoji and punctuation make no difference."""
-    by_level = sorted(outline.headings, key=lambda heading: heading.level, reverse=True)
-    found = {" ".join(re.findall(r"[^\W\d_]+", heading.text)).lower(): heading for heading in by_level}
-    return next((found[name] for name in names if name in found), None)
+def _named(outline: Outline, names: tuple[str, ...]) -> list[Heading]:
+    """The likeliest first. Letter case, numbering, emoji and punctuation make no difference."""
+    found = [
+        (names.index(name), heading.level, -heading.line, heading)
+        for heading in outline.headings
+        if (name := " ".join(re.findall(r"[^\W\d_]+", heading.text)).lower()) in names
+    ]
+    return [heading for *_, heading in sorted(found)]
 
 
 def _within(outline: Outline, span: range) -> list[ListItem]:
@@ -101,8 +110,18 @@ def _within(outline: Outline, span: range) -> list[ListItem]:
 
 
 def _phases(outline: Outline) -> list[Phase]:
+    readings = (_phases_in(outline, spans) for spans in _places_for_phases(outline))
+    phases = next(filter(None, readings), [])
+    states = [phase.state for phase in phases]
+    if CURRENT not in states and PENDING in states:
+        first = states.index(PENDING)
+        phases[first] = phases[first]._replace(state=CURRENT)
+    return phases
+
+
+def _phases_in(outline: Outline, spans: list[tuple[Heading, range]]) -> list[Phase]:
     phases = []
-    for heading, span in _phase_spans(outline):
+    for heading, span in spans:
         items = [
             Item(unescape(box[2] or ""), bool(box[1].strip()), item.line)
             for item in _within(outline, span)
@@ -112,26 +131,35 @@ def _phases(outline: Outline) -> list[Phase]:
         if items or state or _PHASE_TITLE.match(title):
             finished = bool(items) and all(item.done for item in items)
             phases.append(Phase(title, state or (COMPLETED if finished else PENDING), items, heading.line))
-    states = [phase.state for phase in phases]
-    if CURRENT not in states and PENDING in states:
-        first = states.index(PENDING)
-        phases[first] = phases[first]._replace(state=CURRENT)
     return phases
 
 
-def _phase_spans(outline: Outline) -> list[tuple[Heading, range]]:
-    """The subsections of the status section; else "Phase" headings anywhere; else that section itself."""
-    status = _named(outline, PHASES)
-    inside = outline.span(status) if status else range(0)
+def _places_for_phases(outline: Outline) -> Iterator[list[tuple[Heading, range]]]:
+    """The subsections of a status section; "Phase" headings anywhere; that section itself; any checklist."""
+    statuses = _named(outline, PHASES)[:_MOST_STATUS_SECTIONS]
     log = section(outline, LOG) or range(0)
     candidates = [heading for heading in outline.headings if heading.line not in log]
-    headings = [heading for heading in candidates if heading.line in inside] or [
-        heading for heading in candidates if heading.level > 1 and _PHASE_TITLE.match(heading.text)
-    ]
-    if not headings:
-        return [(status, inside)] if status else []
+    named = [heading for heading in candidates if _PHASE_TITLE.match(heading.text)]
+    has_title = sum(heading.level == 1 for heading in named) == 1  # as in "# Phase 2 rollout"
+    anywhere = _spans(outline, [heading for heading in named if heading.level > 1 or not has_title])
+    for status in statuses:
+        inside = outline.span(status)
+        yield _spans(outline, [heading for heading in candidates if heading.line in inside])
+        yield anywhere
+        yield [(status, inside)]
+    if not statuses:
+        yield anywhere
+        others = (log, section(outline, DECISIONS) or range(0))
+        boxes = (item.line for item in outline.items if _CHECKBOX.fullmatch(item.text))
+        if (first := next((n for n in boxes if not any(n in span for span in others)), None)) is not None:
+            stop = min([span.start for span in others if span.start > first] + [outline.end])
+            yield [(Heading(0, "Checklist", first), range(first, stop))]
+
+
+def _spans(outline: Outline, headings: list[Heading]) -> list[tuple[Heading, range]]:
+    """Of those headings that stand at the level of the phases."""
     named = [heading for heading in headings if _PHASE_TITLE.match(heading.text)]
-    level = min(heading.level for heading in named or headings)
+    level = min((heading.level for heading in named or headings), default=0)
     bounds = [heading.line for heading in outline.headings if heading.level <= level] + [outline.end]
     ends = dict(pairwise(bounds))
     return [(h, range(h.line + 1, ends[h.line])) for h in headings if h.level == level]

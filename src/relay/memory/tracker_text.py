@@ -11,6 +11,7 @@ _BLOCK = re.compile(
     r"\d+(?=[.)](?: |$))|(?=#+(?: |$)|>|[-+*](?: |$)|[-*_ ]+$|~~~|```+[^`]*$|\[[ xX]?\]|\[.*\]:)"
 )
 _ESCAPED = re.compile(rf"{_CODE}|\\(?P<character>{_PUNCTUATION})")
+_COMMENT = re.compile(rf"{_CODE}|(?<!\\)<!--(?s:.{{0,1000}}?)-->")
 
 
 def escape(text: str) -> str:
@@ -22,3 +23,9 @@ def escape(text: str) -> str:
 
 def unescape(markdown: str) -> str:
     return _ESCAPED.sub(lambda found: found["code"] or found["character"], one_line(markdown))
+
+
+def without_comments(markdown: str) -> str:
+    return (
+        _COMMENT.sub(lambda found: found["code"] or "", markdown).strip() if "<!--" in markdown else markdown
+    )
