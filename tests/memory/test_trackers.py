@@ -154,3 +154,11 @@ def test_a_real_client_gets_the_skill_starts_a_tracker_and_is_briefed_from_it(bo
     client.model.script({"text": "Hello"})
     client.ask("Where were we?")
     assert "Phase 2: Backfill\n- [ ] Run it" in client.model.seen()
+
+
+def test_a_tracker_that_cannot_be_read_does_not_hide_the_others(tracked):
+    tracked.relay("track", "thesis")
+    tracked.write({PATH: PLAN.encode("utf-16")})
+    result = tracked.relay("status", status=1)
+    assert "Write the overview" in result.stdout and PATH in result.stderr
+    assert [each["name"] for each in tracked.json("status", status=1)] == ["thesis"]

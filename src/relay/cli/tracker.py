@@ -7,6 +7,7 @@ from relay.errors import RelayError
 from relay.memory import names, trackers
 from relay.memory.tracker import COMPLETED, CURRENT, PENDING, Phase
 from relay.memory.trackers import Found
+from relay.project import Project
 from relay.text import count, one_line
 
 _LOOKS = {COMPLETED: ("✓", "green"), CURRENT: ("▶", "yellow"), PENDING: ("·", None)}
@@ -55,20 +56,35 @@ def status(name: str | None, as_json: bool) -> None:
     """
     project = here.project()
     wanted = trackers.names(project) if name is None else [names.require_valid(name)]
-    found = [each for each in (trackers.find(project, one) for one in wanted) if each]
+    found, faults = _read_each(project, wanted)
+    if name and faults:
+        raise faults[0]
     if name and not found:
         others = ", ".join(trackers.names(project))
         hint = f"{f'Tracked here: {others}. ' if others else ''}`relay track {name}` starts one."
         raise RelayError(f"{name} has no tracker in {project.root}.", hint)
     if as_json:
         output.print_json(_as_json(found[0]) if name else [_as_json(each) for each in found])
-        return
-    if not found:
+    elif not (found or faults):
         output.note("Nothing is tracked here. `relay track NAME` starts a tracker for a long project.")
-    for position, each in enumerate(found):
+    for position, each in enumerate([] if as_json else found):
         if position:
             output.say()
         _show(each)
+    if faults:
+        raise RelayError(" ".join(fault.cause for fault in faults), faults[0].hint)
+
+
+def _read_each(project: Project, wanted: list[str]) -> tuple[list[Found], list[RelayError]]:
+    """One tracker that cannot be read must not hide the others."""
+    found, faults = [], []
+    for name in wanted:
+        try:
+            if each := trackers.find(project, name):
+                found.append(each)
+        except RelayError as error:
+            faults.append(error)
+    return found, faults
 
 
 def _as_json(found: Found) -> dict[str, object]:
