@@ -98,3 +98,15 @@ def test_it_says_when_there_is_too_little_data(inside, is_git):
     record_run(inside, "Task", agent="claude", cost_usd=0.5)
     shown = inside.relay("digest").stdout
     assert shown.count("Too little data") == 3 and "%" not in shown and "$0.50" in shown
+
+
+def test_discarding_an_old_run_is_not_a_new_run(inside):
+    inside.repo()
+    for run_id, days in (("1", 40), ("2", 3)):
+        record_run(
+            inside, "Task", agent="claude", run_id=run_id, cost_usd=1, saved_at=time.time() - days * DAY
+        )
+        record_run(inside, "Task", agent="claude", run_id=run_id, status="discarded", cost_usd=0)
+    report = inside.json("digest", "--days", "5")
+    assert report["activity"]["runs"] == [0, 1, 0, 0, 0]
+    assert [each["statuses"] for each in report["agents"]] == [{"done": 1}]

@@ -114,11 +114,15 @@ def _runs(db: Connection, project: Project, since: float) -> tuple[list[float], 
         db, "project = ? AND +kind = 'run' AND saved_at >= ?", project.id, since
     ):
         endings[str(stored.record.data.get("run_id") or stored.record.id)].append(stored.record)
-    by_agent = defaultdict(list)
+    by_agent, moments = defaultdict(list), []
     for records in endings.values():
         records.sort(key=lambda record: record.counter)
-        by_agent[_agent(records[-1].data)].append(records)
-    moments = [records[-1].saved_at for records in endings.values()]
+        # Discarding an earlier run is no work done in these days.
+        if worked := [
+            each for each in records if each.data["status"] != "discarded" or each.data.get("cost_usd")
+        ]:
+            by_agent[_agent(records[-1].data)].append(records)
+            moments.append(worked[-1].saved_at)
     return moments, [_outcomes(agent, runs) for agent, runs in sorted(by_agent.items())]
 
 
