@@ -162,3 +162,23 @@ def test_a_tracker_that_cannot_be_read_does_not_hide_the_others(tracked):
     result = tracked.relay("status", status=1)
     assert "Write the overview" in result.stdout and PATH in result.stderr
     assert [each["name"] for each in tracked.json("status", status=1)] == ["thesis"]
+
+
+@pytest.mark.parametrize("has_handover", [False, True])
+def test_letter_case_does_not_part_a_tracker_from_its_workstream(box, has_handover):
+    box.repo()
+    if has_handover:
+        box.handover("billing")
+    path = box.json("track", "Billing")["path"]
+    assert box.json("track", "BILLING")["path"] == path
+    box.handover("billing", done=["The job"])
+    assert "The job" in (box.cwd / path).read_text()
+    assert [each["name"] for each in box.json("status")] == ["billing"]
+    assert box.json("status", "BILLING")["path"] == path
+
+
+def test_closing_a_tracker_that_has_no_handover_lasts_until_the_next_save(tracked):
+    tracked.relay("close", "billing")
+    assert tracked.json("status") == [] and "Run it" not in tracked.relay("context").stdout
+    tracked.handover("billing")
+    assert [each["name"] for each in tracked.json("status")] == ["billing"]

@@ -16,11 +16,19 @@ _ITEM_BYTES = 200
 
 def tracked(db: Connection, project: Project) -> list[str]:
     """The open workstreams tracked on this machine whose file is in this worktree. Some have no handover."""
-    chosen = {**_waiting(project), **workstreams.choices(db, project.id, CHOICE)}
-    present = [name for name, path in chosen.items() if is_usable(project, path)]
-    return [
-        name for name in present if not ((found := workstreams.get(db, project.id, name)) and found.closed)
-    ]
+    present = [name for name, path in _chosen(db, project).items() if is_usable(project, path)]
+    spelled = (spelling(db, project, name) for name in present)
+    return [name for name in dict.fromkeys(spelled) if not _is_closed(db, project, name)]
+
+
+def spelling(db: Connection, project: Project, name: str) -> str:
+    """`Billing` means `billing` if a workstream, or else a tracker, has that name."""
+    if workstreams.get(db, project.id, name):
+        return name
+    query = "SELECT name FROM workstreams WHERE project = ? AND name = ? COLLATE NOCASE"
+    if row := db.execute(query, (project.id, name)).fetchone():
+        return str(row[0])
+    return _key_for(name, _chosen(db, project))
 
 
 def current(db: Connection, project: Project, name: str) -> str:
@@ -46,7 +54,8 @@ def current(db: Connection, project: Project, name: str) -> str:
 
 def path_of(db: Connection, project: Project, name: str) -> str | None:
     """Relative to the root; None unless the file is there."""
-    chosen = _waiting(project).get(name) or workstreams.choice(db, project.id, CHOICE, name)
+    choices = _chosen(db, project)
+    chosen = choices.get(_key_for(name, choices))
     if chosen and is_usable(project, chosen):
         return chosen
     path = embedded(db, project, name)[0]
@@ -85,6 +94,22 @@ def is_allowed(project: Project, path: str) -> bool:
 def waiting_file(project: Project) -> str:
     """Where `track` leaves its choice when the store is read-only. The next handover makes it last."""
     return os.path.join(project.root, ".relay", "trackers.json")
+
+
+def _chosen(db: Connection, project: Project) -> dict[str, str]:
+    return {**workstreams.choices(db, project.id, CHOICE), **_waiting(project)}
+
+
+def _key_for(name: str, chosen: dict[str, str]) -> str:
+    """Bytes fold only ASCII letters, as the store does."""
+    folded = name.encode(errors="replace").lower()
+    alike = (key for key in chosen if key.encode(errors="replace").lower() == folded)
+    return name if name in chosen else next(alike, name)
+
+
+def _is_closed(db: Connection, project: Project, name: str) -> bool:
+    found = workstreams.get(db, project.id, name)
+    return bool(found.closed if found else workstreams.latest(db, project.id, "close", name, 1))
 
 
 def _waiting(project: Project) -> dict[str, str]:

@@ -34,6 +34,7 @@ def track(
 ) -> Tracked:
     """A README.md that is there is adopted as it is. Otherwise it gets `text`, if that is given."""
     with store.Reading() as db:
+        name = tracker_summary.spelling(db, project, name)
         known = tracker_summary.path_of(db, project, name)
         saved_path, saved_text = tracker_summary.embedded(db, project, name)
     if folder is None and not known and tracker_summary.is_allowed(project, saved_path):
@@ -58,6 +59,7 @@ def path_of(project: Project, name: str) -> str | None:
 def find(project: Project, name: str) -> Found | None:
     """From its file; else from the latest handover; else from where `track` would have put it."""
     with store.Reading() as db:
+        name = tracker_summary.spelling(db, project, name)
         path = tracker_summary.path_of(db, project, name)
         saved_path, saved_text = tracker_summary.embedded(db, project, name)
     if saved_text and not path:
