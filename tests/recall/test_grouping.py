@@ -148,4 +148,11 @@ def test_a_branch_can_be_asked_for_when_it_has_a_workstream(app):
 
     assert summaries() == ["Try it", "Work on fix-ack", "One"]
     assert summaries("queue.py") == ["Ack late", "Work on fix-ack", "One"]
+    assert app.json("history", "-w", "Fix-Ack") == app.json("history", "-w", "fix-ack") != []
     assert "main groups nothing" in app.relay("history", "-w", "main").stderr
+
+
+def test_a_merge_of_a_remote_branch_goes_by_that_branch(app):
+    for branch in ("feature/ack", "main"):
+        app.commit({}, f"Merge remote-tracking branch 'origin/{branch}'")
+    assert list(groups(app).values())[:2] == [("", ""), ("feature/ack", "branch name")]

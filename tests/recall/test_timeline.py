@@ -180,3 +180,15 @@ def test_a_deleted_file_is_found_from_a_subfolder_by_either_path(box):
     box.commit({"src/gone.py": None}, "Remove it")
     for typed in ("gone.py", "src/gone.py"):
         assert listed(box, "history", typed, cwd=root / "src")[0] == ("commit", "Remove it")
+
+
+def test_a_key_file_may_be_absolute_and_a_leading_dot_is_part_of_its_name(box):
+    root = box.repo(files={"src/login.py": "def check_password(): ...\n", "github/ci.py": ""})
+    box.handover("ack", files=[f"{root}/src/login.py", ".github/ci.py"], decisions=["Stay stateless"])
+    box.relay("close", "ack")
+    assert listed(box, "history", "src/login.py")[:2] == [
+        ("decision", "Stay stateless"),
+        ("handover", "Work on ack"),
+    ]
+    assert "Stay stateless" in box.relay("context", "speed up check_password").stdout
+    assert listed(box, "history", "github/ci.py") == [("commit", "Start app")]

@@ -17,7 +17,9 @@ from relay.recall.events import Event
 from relay.text import encodable
 
 INFERRED = "inferred"
-_MERGED = re.compile(r"Merge (?:branch '([^']+)'|pull request #\d+ from [^/]+/(\S+))")
+_MERGED = re.compile(
+    r"Merge (?:(?:branch '|remote-tracking branch '[^/']+/)([^']+)'|pull request #\d+ from [^/]+/(\S+))"
+)
 _DAY = 86_400
 _LEAD_TIME, _LINGER = 7 * _DAY, 30 * _DAY  # before a workstream's first handover, and after its last
 _CANDIDATES, _RECENT_RECORDS, _SWEEP_FILES = 20, 500, 30
@@ -56,11 +58,11 @@ class Grouper:
     def __init__(self, db: Connection, project: Project) -> None:
         self._db, self._project = db, project
 
-    def sieve(self, name: str) -> Sieve:
-        """Keeps every commit that can belong to a workstream, so that a long history need not be placed."""
+    def sieve(self, name: str, branch: str) -> Sieve:
+        """Keeps every commit that can be a workstream's or a branch's, so that no other is placed."""
         hashes, authored = self._origins.known()
         span = next(((each.since, each.until) for each in self._candidates if each.name == name), (0, 0))
-        branches = {encodable(name), *(branch for branch, names in self._bound.items() if name in names)}
+        branches = {name, branch, *(each for each, names in self._bound.items() if name in names)}
         return Sieve(hashes | self._made_by_runs.keys(), authored, span, branches.difference(TRUNKS))
 
     def commits(self, commits: Sequence[Commit]) -> list[Event]:

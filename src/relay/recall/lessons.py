@@ -66,6 +66,7 @@ def about_task(project: Project, task: str, paths: Sequence[str] = (), limit: in
         return []
     spellings = {name for path in paths[:5] for name in _spellings(path)}
     stems = [term[: max(3, len(term) - 1)] for term in wanted]
+    spellings.update(os.path.join(project.root, path) for path in paths[:5])  # as agents often write them
     about = _holding(known, [os.path.basename(name).lower() for name in spellings])
     candidates = [
         *about[:_MOST_CANDIDATES],

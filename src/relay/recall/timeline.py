@@ -10,6 +10,7 @@ from typing import NamedTuple
 from relay.errors import UsageError
 from relay.index import history
 from relay.memory import store, workstreams
+from relay.memory.workstreams import Stored
 from relay.project import Project
 from relay.recall import events, lessons, search
 from relay.recall.commit_notes import TRUNKS
@@ -28,33 +29,27 @@ class Timeline(NamedTuple):
 
 def of_project(project: Project, limit: int, *, path: str = "", workstream: str = "") -> Timeline:
     """`path` is a file, followed through renames, or a folder. `workstream` may name a branch."""
-    if workstream and project.is_git:
-        sieve = None
-        if os.path.isdir(os.path.join(project.root, path)):
-            with store.Reading() as db:  # closed again before the index is asked, which may have to be built
-                sieve = Grouper(db, project).sieve(workstream)
-        commits = history.commits(project, path=path, limit=None, sieve=sieve)
-    else:
-        commits = history.commits(project, path=path, limit=limit + 1)
+    sieve, branch = None, ""
+    if workstream:
+        with store.Reading() as db:  # closed again before the index is asked, which may have to be built
+            workstream, branch = _meant_by(db, project, workstream)
+            if project.is_git and os.path.isdir(os.path.join(project.root, path)):
+                sieve = Grouper(db, project).sieve(workstream, branch)
+    commits = history.commits(project, path=path, limit=None if workstream else limit + 1, sieve=sieve)
     with store.Reading() as db:
         grouper = Grouper(db, project)
-        is_branch = workstream not in TRUNKS and not workstreams.get(db, project.id, encodable(workstream))
-        stored = _records(db, project, limit + 1, path, workstream, is_branch)
+        stored = _records(db, project, limit + 1, path, workstream, branch)
         found = grouper.commits(commits) + grouper.records(stored)
-    saved_there = {each.record.id for each in stored if _branch_of(each) == workstream}
-    listed = events.newest_first(
-        each
-        for each in found
-        if workstream in ("", each.workstream)
-        or (is_branch and (each.branch == workstream or each.id in saved_there))
-    )
-    names = {workstream, *(each.workstream for each in listed)}
+    if workstream:
+        there = {each.id for each in found if branch and each.branch == branch}
+        there |= {each.record.id for each in stored if _was_saved_on(each, branch)}
+        found = [each for each in found if each.workstream == workstream or each.id in there]
+    listed = events.newest_first(found)
     behind = _lessons(project, path, listed) if path else []
-    return Timeline(
-        listed[:limit],
-        [each for each in behind if not workstream or each.workstream in names],
-        len(listed) > limit,
-    )
+    if workstream:
+        names = {workstream, *(each.workstream for each in listed)}
+        behind = [each for each in behind if each.workstream in names]
+    return Timeline(listed[:limit], behind, len(listed) > limit)
 
 
 def path_in(project: Project, typed: str) -> str:
@@ -72,20 +67,29 @@ def path_in(project: Project, typed: str) -> str:
     return "" if path == "." else path
 
 
-def _records(
-    db: Connection, project: Project, limit: int, path: str, name: str, is_branch: bool
-) -> list[workstreams.Stored]:
+def _meant_by(db: Connection, project: Project, typed: str) -> tuple[str, str]:
+    """A workstream, in any letter case; and a branch, unless a workstream has exactly that name."""
+    name = encodable(typed)
+    query = "SELECT name FROM workstreams WHERE project = ? AND name = ? COLLATE NOCASE ORDER BY name != ?"
+    (found,) = db.execute(query, (project.id, name, name)).fetchone() or ("",)
+    return found or name, "" if found == name or name in TRUNKS else name
+
+
+def _records(db: Connection, project: Project, limit: int, path: str, name: str, branch: str) -> list[Stored]:
     if path:
-        matching = search.records_holding(db, project, [path])
         about = (
-            each for each in matching if each.record.kind in _KINDS and _is_about(each, path, name, is_branch)
+            each
+            for each in search.records_holding(db, project, [path])
+            if each.record.kind in _KINDS
+            and (not name or each.record.name in (name, "") or _was_saved_on(each, branch))
+            and _under(project, path, each.record.data.get("files", ()))
         )
         return list(islice(about, limit))
-    if is_branch:
+    if branch:
         clause = """project = ? AND kind IN ('handover', 'run') AND (name IN (?, '') OR ? IN (
             json_extract(CAST(body AS TEXT), '$.data.branch'),
             json_extract(CAST(body AS TEXT), '$.data.environment.branch')))"""
-        return workstreams.select(db, clause, project.id, *[encodable(name)] * 2)
+        return workstreams.select(db, clause, project.id, name, branch)
     if name:  # a run that has no workstream may yet be placed in this one
         clause = "project = ? AND kind IN ('handover', 'run') AND name IN (?, '')"
         return workstreams.select(db, clause, project.id, name)
@@ -94,24 +98,19 @@ def _records(
     return workstreams.select(db, clause, project.id, limit)
 
 
-def _is_about(stored: workstreams.Stored, path: str, name: str, is_branch: bool) -> bool:
-    record = stored.record
-    is_wanted = not name or record.name in (name, "") or (is_branch and _branch_of(stored) == name)
-    return is_wanted and bool(_under(path, record.data.get("files", ())))
-
-
-def _branch_of(stored: workstreams.Stored) -> object:
+def _was_saved_on(stored: Stored, branch: str) -> bool:
     data = stored.record.data
-    return (data.get("environment", {}) if stored.record.kind == "handover" else data).get("branch")
+    facts = data.get("environment", {}) if stored.record.kind == "handover" else data
+    return bool(branch) and facts.get("branch") == branch
 
 
-def _under(path: str, files: Iterable[str]) -> list[str]:
-    """A handover's key file may be followed by a line number or a remark."""
-    pattern = re.compile(rf"[`./]*{re.escape(path.lstrip('.'))}(?:$|[/:` ])")
+def _under(project: Project, path: str, files: Iterable[str]) -> list[str]:
+    """A handover's key file may be an absolute path, and be followed by a line number or a remark."""
+    pattern = re.compile(rf"`*(?:{re.escape(project.root)}/|\.?/)?{re.escape(path)}(?:$|[/:` ])")
     return [file for file in files if pattern.match(file)]
 
 
 def _lessons(project: Project, path: str, listed: list[Event]) -> list[Event]:
-    paths = {path, *_under(path, {file for event in listed for file in event.files})}
+    paths = {path, *_under(project, path, {file for event in listed for file in event.files})}
     found = lessons.about_files(project, paths)
     return events.newest_first(events.of_lesson(lesson) for each in found.values() for lesson in each)
