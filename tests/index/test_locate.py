@@ -116,3 +116,8 @@ def test_symbols_by_name_parent_or_part(inside, shop):
     assert [each["name"] for each in inside.json("symbols", "tota")] == ["total", "test_total"]
     assert inside.json("symbols", "Mail.total") == []
     assert "No definition" in inside.relay("symbols", "nothing", status=1).stderr
+
+
+def test_symbols_takes_part_of_a_members_name(box):
+    box.repo(files={"a.py": "class Session:\n    def send_all(self): ...\n\ndef send_one(): ...\n"})
+    assert [each["name"] for each in box.json("symbols", "session.send")] == ["send_all"]

@@ -46,7 +46,12 @@ def _exactly(index: Index, name: str) -> list[Definition]:
 
 
 def _containing(index: Index, text: str) -> list[Definition]:
-    return _named(index, postings.terms_containing(index, postings.NAMED, text))
+    found = _named(index, postings.terms_containing(index, postings.NAMED, text))
+    *qualifiers, leaf = _QUALIFIER.split(text)
+    if found or not qualifiers or not qualifiers[-1] or "/" in text:
+        return found
+    members = _named(index, postings.terms_containing(index, postings.NAMED, leaf)) if leaf else []
+    return [each for each in members if each.symbol.parent.lower() == qualifiers[-1]]
 
 
 def _named(index: Index, name_terms: list[str]) -> list[Definition]:
