@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -192,3 +193,11 @@ def test_a_key_file_may_be_absolute_and_a_leading_dot_is_part_of_its_name(box):
     ]
     assert "Stay stateless" in box.relay("context", "speed up check_password").stdout
     assert listed(box, "history", "github/ci.py") == [("commit", "Start app")]
+
+
+@pytest.mark.parametrize("command", [["history"], ["digest"], []])
+def test_a_handover_that_was_edited_by_hand_is_listed_as_edited(box, command):
+    box.repo()
+    copy = Path(box.handover("ack")["path"])
+    copy.write_text(copy.read_text().replace("Work on ack", "Edited topic"))
+    assert "Edited topic" in box.relay(*command).stdout

@@ -28,7 +28,7 @@ def digest(days: int, as_json: bool) -> None:
     Example:
       relay digest --days 90
     """
-    project = here.project()
+    project = here.with_hand_edits(here.project())
     if project.is_git and not update.exists(project):
         output.note("Indexing this project first…")
     report = health.digest(project, days)

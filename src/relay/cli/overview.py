@@ -14,7 +14,7 @@ _SHOWN = 6
 
 
 def show() -> None:
-    project = here.project()
+    project = here.with_hand_edits(here.project())
     here.catch_up_autosaves(project)
     branch = projects.branch(project)
     uncommitted = repository.uncommitted(project.root) if project.is_git else []

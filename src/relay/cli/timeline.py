@@ -36,7 +36,7 @@ def history(path: str, workstream: str, limit: int | None, as_json: bool) -> Non
       relay history
       relay history src/queue.py
     """
-    project = here.project()
+    project = here.with_hand_edits(here.project())
     path = timeline.path_in(project, path) if path else ""
     found = timeline.of_project(project, _limit(limit, as_json), path=path, workstream=workstream)
     if as_json:
