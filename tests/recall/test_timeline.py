@@ -201,3 +201,11 @@ def test_a_handover_that_was_edited_by_hand_is_listed_as_edited(box, command):
     copy = Path(box.handover("ack")["path"])
     copy.write_text(copy.read_text().replace("Work on ack", "Edited topic"))
     assert "Edited topic" in box.relay(*command).stdout
+
+
+def test_search_gives_the_whole_of_a_note_that_a_briefing_cuts(box):
+    box.repo()
+    note = "To deploy: " + "wait, " * 300 + "then push"
+    box.relay("remember", note)
+    assert "`relay search WORDS`" in box.relay("context").stdout
+    assert note in box.relay("search", "deploy").stdout

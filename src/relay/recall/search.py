@@ -72,8 +72,10 @@ def _hits(text: str, folded: list[str]) -> int:
 def _quoting(db: Connection, project: Project, event: Event, stored: Stored, folded: list[str]) -> Event:
     """The summary becomes the part that matched."""
     record = stored.record
+    if record.kind == "note":  # whole: a briefing cuts a long one, and sends its reader here
+        return event._replace(summary=one_line(record.data["text"]))
     if record.kind != "handover":
-        return event._replace(summary=_excerpt(record.data.get("text") or record.data["task"], folded))
+        return event._replace(summary=_excerpt(record.data["task"], folded))
     content = handover.from_data(record.data)
     best = max(handover.own_text(content, record.counter), key=lambda text: _hits(text, folded), default="")
     label = "Blocker: " if best in content.blockers else "Next: " if best in content.next_steps else ""
