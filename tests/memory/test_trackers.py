@@ -182,3 +182,11 @@ def test_closing_a_tracker_that_has_no_handover_lasts_until_the_next_save(tracke
     assert tracked.json("status") == [] and "Run it" not in tracked.relay("context").stdout
     tracked.handover("billing")
     assert [each["name"] for each in tracked.json("status")] == ["billing"]
+
+
+def test_restoring_a_tracker_that_was_too_long_for_its_handover_says_so(tracked):
+    for filler, is_cut in ((0, False), (300, True)):
+        tracked.write({PATH: PLAN + ("text " * 200 + "\n\n") * filler})
+        tracked.handover("billing")
+        tracked.write({PATH: None})
+        assert ("is missing" in tracked.relay("track", "billing").stderr) == is_cut

@@ -30,7 +30,11 @@ def track(name: str, folder: str | None, as_json: bool) -> None:
       relay track billing-rewrite
       relay track thesis --dir writing/thesis
     """
-    found, action = trackers.track(here.project(), names.require_valid(name), folder, session=here.session())
+    found, action, is_cut = trackers.track(
+        here.project(), names.require_valid(name), folder, session=here.session()
+    )
+    if is_cut:
+        output.warn(f"The end of {found.path} is missing: a handover holds only a tracker's first 200 kB.")
     if as_json:
         output.print_json({**_as_json(found), "action": action})
         return

@@ -11,8 +11,9 @@ from relay.errors import UsageError
 from relay.memory import marks, store, tracker_edit, tracker_file, tracker_summary, workstreams
 from relay.memory.tracker import Tracker
 from relay.project import Project
-from relay.text import encodable
+from relay.text import encodable, size
 
+_NEARLY_FULL_COPY = 199_000  # bytes
 _OVERVIEW = "What this project is for, and what finished looks like."
 _FIRST_PHASES = {"Plan": ["Write the overview", "Split the work into phases that each fit one session"]}
 
@@ -27,6 +28,7 @@ class Found(NamedTuple):
 class Tracked(NamedTuple):
     found: Found
     action: str  # created, adopted, or restored from a handover
+    is_cut: bool  # a handover holds only the start of a very long tracker
 
 
 def track(
@@ -48,7 +50,7 @@ def track(
         files.write(location, text or saved_text or tracker_edit.create(name, _OVERVIEW, _FIRST_PHASES))
     found = _on_disk(project, name, path)
     _remember(project, name, path, session)
-    return Tracked(found, action)
+    return Tracked(found, action, action == "restored" and _is_cut(saved_text))
 
 
 def path_of(project: Project, name: str) -> str | None:
@@ -98,6 +100,10 @@ def log_session(
     with store.Reading() as db:
         tracker_summary.current(db, project, name)  # now, so that the next session's start need not parse it
     return path, text
+
+
+def _is_cut(copy: str) -> bool:
+    return copy.endswith("…") and size(copy) > _NEARLY_FULL_COPY
 
 
 def _default_folder(project: Project, name: str) -> str:
