@@ -7,13 +7,26 @@ from collections.abc import Iterator
 
 
 def matches(path: str, *globs: str) -> bool:
-    """As in .gitignore, a folder covers what is in it, and a name with no slash matches at any depth."""
-    return bool(globs and _compiled(globs).match(f"/{path}/"))
+    """A folder covers what is in it, a name with no slash matches at any depth, and `*` crosses folders.
+
+    The last pattern that matches decides, and one that starts with `!` says no.
+    """
+    for is_wanted, pattern in _compiled(globs):
+        if pattern.match(f"/{path}/"):
+            return is_wanted
+    return False
 
 
 @functools.cache
-def _compiled(globs: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(fnmatch.translate(each) for glob in globs for each in _spellings(glob)))
+def _compiled(globs: tuple[str, ...]) -> list[tuple[bool, re.Pattern[str]]]:
+    """The last first."""
+    return [
+        (
+            not glob.startswith("!"),
+            re.compile("|".join(map(fnmatch.translate, _spellings(glob.removeprefix("!"))))),
+        )
+        for glob in reversed(globs)
+    ]
 
 
 def _spellings(glob: str) -> Iterator[str]:

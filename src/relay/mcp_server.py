@@ -50,9 +50,11 @@ class Tools:
     def context(self, call: Context[Any, Any], task: str = "") -> str:
         """A short briefing: the open handover, earlier decisions and dead ends, and the files for a task."""
         with self._project() as project:
-            if not task.strip():
+            if task.strip():
+                text = for_task(project, task, session=_session(call))
+            else:
                 _catch_up(project, call)
-            text = for_task(project, task) if task.strip() else start.for_session(project)
+                text = start.for_session(project)
         return encodable(text) or "relay has nothing saved for this project yet."
 
     def locate(self, task: str, limit: _Limit = 10) -> str:

@@ -56,6 +56,8 @@ def test_ignored_paths_leave_the_index_and_come_back(inside):
     assert seen() == paths
     inside.write({"relay.toml": '[index]\nignore = ["gen/", "lib/old_*.py"]\n'})
     assert seen() == ["app.py", "lib/regen.py"]
+    inside.write({"relay.toml": '[index]\nignore = ["lib/", "!deep.py"]\n'})
+    assert seen() == ["app.py", "gen/api.py", "lib/gen/deep.py"]
     inside.write({"relay.toml": None})
     assert seen() == paths
 

@@ -99,3 +99,18 @@ def test_the_tools_see_what_the_commands_see(inside, monkeypatch):
             assert "Saved in a sandbox" in await call("list_handovers")
 
     anyio.run(session)
+
+
+def test_a_task_is_briefed_on_the_workstream_that_the_session_resumed(box):
+    box.repo()
+    for name in ("dates", "times"):
+        box.handover(name, next_steps=[f"Parse the {name}"])
+    server = StdioServerParameters(command=str(box.bin / "relay"), args=["mcp"], env=box.env, cwd=box.cwd)
+
+    async def session():
+        async with Client(server) as client:
+            await client.call_tool("resume", {"name": "dates"}, meta={"threadId": "t1"})
+            briefed = await client.call_tool("context", {"task": "go on"}, meta={"threadId": "t1"})
+            assert "Parse the dates" in briefed.content[0].text
+
+    anyio.run(session)

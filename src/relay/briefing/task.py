@@ -15,11 +15,13 @@ from relay.review import risk
 from relay.text import age, clip, one_line
 
 
-def for_task(project: Project, task: str, workstream: str | None = None) -> str:
+def for_task(
+    project: Project, task: str, workstream: str | None = None, *, session: str | None = None
+) -> str:
     located = locate(project, task, FILES)
     paths = [match.path for match in located.files]
     position = projects.position(project)
-    name = workstream or active.workstream(project)
+    name = workstream or active.workstream(project, session)
     with store.Reading() as db:
         current = workstreams.get(db, project.id, name) if name else None
         in_hand = sections.of_tracker(db, project, name) if name and not current else []

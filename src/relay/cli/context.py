@@ -3,7 +3,7 @@ import click
 from relay import trust
 from relay.briefing import start
 from relay.cli import here, output
-from relay.memory import marks, store, workstreams
+from relay.memory import store, workstreams
 from relay.project import Project
 from relay.text import count, size
 
@@ -23,8 +23,7 @@ def context(task: tuple[str, ...], as_json: bool) -> None:
     if task:
         from relay.briefing.task import for_task  # late: only this form needs the index
 
-        session = here.session()
-        text = for_task(project, " ".join(task), session and marks.bound_workstream(session, project.id))
+        text = for_task(project, " ".join(task), session=here.session())
     else:
         here.catch_up_autosaves(project)
         text = start.for_session(project)
