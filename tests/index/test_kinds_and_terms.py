@@ -51,3 +51,35 @@ def test_any_script_is_searchable(text, query):
 def test_files_and_tasks_give_the_same_terms(text):
     assert set(terms.lines_by_term(text)) == set(terms.of_text(text))
     assert all(term[0] not in "/+=<#" for term in task.parse(text).weights)
+
+
+_PIECES = [
+    "tests",
+    "test_",
+    "_test",
+    "Test",
+    "conftest",
+    "__init__",
+    "index",
+    "mod",
+    "cart",
+    "Tax",
+    ".",
+    "-",
+    "/",
+]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.lists(st.sampled_from(_PIECES), max_size=5), st.sampled_from([".py", ".java", ".spec.js", ""])
+        ),
+        min_size=1,
+        max_size=8,
+    )
+)
+def test_files_are_found_by_their_stem_without_asking_each(spelled):
+    paths = sorted({"tax/" + "".join(pieces) + extension for pieces, extension in spelled})
+    wanted = kinds.stem(paths[0])
+    assert kinds.by_stem(paths, {wanted}) == {wanted: [path for path in paths if kinds.stem(path) == wanted]}

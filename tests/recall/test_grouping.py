@@ -120,6 +120,16 @@ def test_a_workstream_has_a_history_before_the_first_commit(inside):
     assert [each["kind"] for each in inside.json("history", "-w", "ack")] == ["handover"]
 
 
+def test_a_short_history_of_a_workstream_is_the_start_of_the_long_one(app):
+    app.git("switch", "-qc", "topic")
+    for number in range(4):
+        app.handover("ack", topic=f"Step {number}")
+        app.commit({"queue.py": str(number)}, f"Commit {number}")
+    whole = app.json("history", "-w", "ack")
+    assert len(whole) == 8
+    assert app.json("history", "-w", "ack", "-n", "3") == whole[:3]
+
+
 def test_a_runs_commit_goes_with_the_run(app):
     record_run(app, "Do it", name="fix-ack", commits=[app.commit({"a": ""}, "Done")])
     assert groups(app)["Done"] == ("fix-ack", "run")

@@ -102,7 +102,7 @@ def _title(name: str, detail: str) -> None:
 
 
 def _remark(text: str, indent: int = 2) -> None:
-    output.say(click.wrap_text(one_line(text), output.columns(), " " * indent, " " * indent), dim=True)
+    output.say("\n".join(" " * indent + line for line in output.wrapped(one_line(text), indent)), dim=True)
 
 
 def _line(*pieces: _Piece) -> None:

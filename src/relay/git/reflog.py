@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from relay.git import command as git
@@ -17,11 +18,15 @@ class Made(NamedTuple):
     branch: str
 
 
-def made_here(root: str, branch: str | None, limit: int) -> list[Made]:
-    """The commits among the newest `limit` entries, newest first. `branch` is the one checked out now."""
+def ask_made_here(root: str, limit: int) -> Callable[[str | None], list[Made]]:
+    """The commits among the newest `limit` entries, newest first, given the branch that is checked out."""
     layout = "--format=%gD%x00%gs%x00%H%x00%at"
     options = ("-g", "-z", "--no-show-signature", f"--max-count={limit}", "--ignore-missing", layout)
-    fields = git.fields(root, "log", *options, "HEAD", "--branches", "--")
+    asked = git.start(root, "log", *options, "HEAD", "--branches", "--")
+    return lambda branch: _made(os.fsdecode(git.output("log", asked())).split("\0")[:-1], branch)
+
+
+def _made(fields: list[str], branch: str | None) -> list[Made]:
     found: dict[str, Made] = {}
     for selector, action, commit, authored in zip(*[iter(fields)] * 4, strict=True):
         ref = selector.rpartition("@{")[0].removeprefix("refs/heads/")

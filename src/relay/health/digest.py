@@ -1,16 +1,17 @@
 """A project's health at a glance: activity, hot files, workstreams, and what agents achieved and cost."""
 
+import json
 import time
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from datetime import date
+from collections.abc import Iterable
+from itertools import pairwise
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from relay.index import history, kinds
 from relay.index.activity import Commit
-from relay.memory import handover, store, workstreams
-from relay.memory.records import Record
+from relay.memory import store, workstreams
 from relay.memory.workstreams import Workstream
 from relay.project import Project
 
@@ -43,6 +44,19 @@ class Outcomes(NamedTuple):
     estimated: bool
 
 
+class _Ending(NamedTuple):
+    """Of a run's record. Only the status was checked if it came from another machine."""
+
+    id: str
+    saved_at: float
+    status: str
+    run_id: object
+    agent: object
+    agents: object
+    cost_usd: object
+    estimated: object
+
+
 class Digest(NamedTuple):
     days: int
     activity: dict[str, list[int]]  # commits, handovers and runs, a count for each day, today last
@@ -53,21 +67,13 @@ class Digest(NamedTuple):
 
 
 def digest(project: Project, days: int) -> Digest:
-    today = time.localtime()
-    since = time.mktime((today.tm_year, today.tm_mon, today.tm_mday - days + 1, 0, 0, 0, 0, 0, -1))
+    year, month, day = time.localtime()[:3]
+    midnights = [time.mktime((year, month, day - age, 0, 0, 0, 0, 0, -1)) for age in reversed(range(days))]
+    since = midnights[0]
     overview = history.overview(project, since, _HOT_FILES)
-    with store.Reading() as db:
-        query = "SELECT saved_at FROM records WHERE project = ? AND +kind = 'handover' AND saved_at >= ?"
-        handovers = [moment for (moment,) in db.execute(query, (project.id, since))]
-        ran = workstreams.last_run_times(db, project.id)
-        threads = [
-            _thread(db, each, ran.get(each.name, 0))
-            for each in workstreams.every(db, project.id)
-            if not each.closed
-        ]
-        runs, agents = _runs(db, project, since)
+    handovers, threads, runs, agents = _read_store(project, since)
     moments: dict[str, Iterable[float]] = {"commits": overview.times, "handovers": handovers, "runs": runs}
-    activity = {kind: _per_day(each, days) for kind, each in moments.items()}
+    activity = {kind: _per_day(each, midnights) for kind, each in moments.items()}
     has_history = len(overview.latest) >= MIN_COMMITS
     enough = {
         "activity": sum(map(sum, activity.values())) >= MIN_COMMITS,
@@ -79,11 +85,24 @@ def digest(project: Project, days: int) -> Digest:
     return Digest(days, activity, hot, threads, agents, [name for name, is_so in enough.items() if not is_so])
 
 
-def _per_day(moments: Iterable[float], days: int) -> list[int]:
+def _read_store(
+    project: Project, since: float
+) -> tuple[list[float], list[Thread], list[float], list[Outcomes]]:
+    with store.Reading() as db:
+        query = "SELECT saved_at FROM records WHERE project = ? AND +kind = 'handover' AND saved_at >= ?"
+        handovers = [moment for (moment,) in db.execute(query, (project.id, since))]
+        ran = workstreams.last_run_times(db, project.id)
+        threads = [
+            _thread(db, each, ran[each.name]) for each in workstreams.every(db, project.id) if not each.closed
+        ]
+        return handovers, threads, *_runs(db, project, since)
+
+
+def _per_day(moments: Iterable[float], midnights: list[float]) -> list[int]:
     """What a wrong clock put in the future counts as today."""
-    today, now = date.today(), time.time()
-    ages = Counter((today - date.fromtimestamp(min(moment, now))).days for moment in moments)
-    return [ages[age] for age in reversed(range(days))]
+    ordered = sorted(moments)
+    starts = [bisect_left(ordered, midnight) for midnight in midnights]
+    return [end - start for start, end in pairwise([*starts, len(ordered)])]
 
 
 def _is_untested(path: str, overview: history.Overview) -> bool:
@@ -100,8 +119,8 @@ def _changes_with_tests(path: str, latest: list[Commit]) -> bool:
 
 def _thread(db: Connection, workstream: Workstream, last_run: float) -> Thread:
     if workstream.blocked:
-        blockers = handover.from_data(workstreams.heads(db, workstream)[0].record.data).blockers
-        return Thread(workstream.name, "blocked", workstream.saved_at, blockers[0])
+        blocker = workstreams.heads(db, workstream)[0].record.data["blockers"][0]
+        return Thread(workstream.name, "blocked", workstream.saved_at, blocker)
     latest = max(workstream.saved_at, last_run)
     is_stale = time.time() - latest > STALE_DAYS * _DAY
     return Thread(workstream.name, "stale" if is_stale else "open", latest, workstream.topic)
@@ -109,36 +128,46 @@ def _thread(db: Connection, workstream: Workstream, last_run: float) -> Thread:
 
 def _runs(db: Connection, project: Project, since: float) -> tuple[list[float], list[Outcomes]]:
     """A resumed run counts once, by its last ending. Each record holds the cost since the last."""
-    endings = defaultdict(list)
-    for stored in workstreams.select(
-        db, "project = ? AND +kind = 'run' AND saved_at >= ?", project.id, since
-    ):
-        endings[str(stored.record.data.get("run_id") or stored.record.id)].append(stored.record)
+    by_run = defaultdict(list)
+    for ending in _endings(db, project, since):
+        by_run[str(ending.run_id or ending.id)].append(ending)
     by_agent, moments = defaultdict(list), []
-    for records in endings.values():
-        records.sort(key=lambda record: record.counter)
+    for endings in by_run.values():
         # Discarding an earlier run is no work done in these days.
-        if worked := [
-            each for each in records if each.data["status"] != "discarded" or each.data.get("cost_usd")
-        ]:
-            by_agent[_agent(records[-1].data)].append(records)
+        if worked := [each for each in endings if each.status != "discarded" or each.cost_usd]:
+            by_agent[_agent(endings[-1])].append(endings)
             moments.append(worked[-1].saved_at)
     return moments, [_outcomes(agent, runs) for agent, runs in sorted(by_agent.items())]
 
 
-def _agent(run: Mapping[str, Any]) -> str:
-    called = run.get("agents")
-    return str(run.get("agent") or (called[-1] if called and isinstance(called, list) else "no agent"))
+def _endings(db: Connection, project: Project, since: float) -> list[_Ending]:
+    """Earliest first. SQLite picks the few fields out, which is quicker than decoding whole records."""
+    paths = ", ".join(f"'$.data.{field}'" for field in _Ending._fields[2:])
+    query = f"""SELECT id, saved_at, json_extract(CAST(body AS TEXT), {paths}) FROM records
+        WHERE project = ? AND +kind = 'run' AND saved_at >= ? ORDER BY +counter"""
+    rows = db.execute(query, (project.id, since)).fetchall()
+    fields = json.loads(f"[{','.join(row[2] for row in rows)}]")
+    return [_Ending(id_, saved_at, *each) for (id_, saved_at, _), each in zip(rows, fields, strict=True)]
 
 
-def _outcomes(agent: str, runs: list[list[Record]]) -> Outcomes:
-    # Discarding a run afterwards says nothing about how the agent did.
-    endings_of = ([record.data["status"] for record in records] for records in runs)
-    statuses = Counter(next((s for s in reversed(each) if s != "discarded"), each[-1]) for each in endings_of)
-    endings = [record.data for records in runs for record in records]
-    costs = [cost for ending in endings if isinstance(cost := ending.get("cost_usd"), int | float)]
-    estimated = len(costs) < len(endings) or any(ending.get("estimated") for ending in endings)
+def _agent(run: _Ending) -> str:
+    return str(run.agent or (run.agents[-1] if run.agents and isinstance(run.agents, list) else "no agent"))
+
+
+def _outcomes(agent: str, runs: list[list[_Ending]]) -> Outcomes:
+    statuses = Counter(map(_status, runs))
+    endings = [ending for run in runs for ending in run]
+    costs = [ending.cost_usd for ending in endings if isinstance(ending.cost_usd, int | float)]
+    estimated = len(costs) < len(endings) or any(ending.estimated for ending in endings)
     succeeded = sum(statuses[status] for status in _SUCCESSES)
     return Outcomes(
         agent, len(runs), succeeded, dict(statuses.most_common()), round(sum(costs), 4), estimated
     )
+
+
+def _status(run: list[_Ending]) -> str:
+    """Discarding a run afterwards says nothing about how the agent did."""
+    for ending in reversed(run):
+        if ending.status != "discarded":
+            return ending.status
+    return "discarded"

@@ -3,13 +3,12 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from relay import globs
 from relay.git import command as git
-from relay.index import kinds, store, terms
+from relay.index import store, terms
 from relay.index.activity import Commit, HotFile
 from relay.index.store import Index
 
@@ -109,24 +108,14 @@ def _without_descendants(index: Index, ids: list[int], id_: int, commit: str) ->
     return beside[::-1] + ids[position + 1 :]
 
 
-def hot_files(index: Index, limit: int, ignored: Sequence[str]) -> list[HotFile]:
-    """The source files that the latest commits changed most often; any files, if there is no source."""
+def times(index: Index, since: float) -> list[float]:
+    recent = dict(index.db.execute("SELECT id, time FROM commits WHERE time >= ?", [since]))
+    return [recent[commit] for commit in recent.keys() & index.log.ids]
+
+
+def hot_files(index: Index, limit: int) -> list[HotFile]:
+    """The indexed source files that the latest commits changed most often; any, if there is no source."""
     counts = Counter(path for paths in islice(index.log.touched.values(), HOT_WINDOW) for path in paths)
-    repeated = [
-        HotFile(path, count)
-        for path, count in counts.most_common()
-        if count > 1 and not globs.matches(path, *ignored)
-    ]
-
-    def first(candidates: Iterable[HotFile]) -> list[HotFile]:
-        return list(islice((hot for hot in candidates if _is_written_by_hand(index.root, hot.path)), limit))
-
-    return first(hot for hot in repeated if kinds.kind(hot.path) == "source") or first(repeated)
-
-
-def _is_written_by_hand(root: str, path: str) -> bool:
-    full = os.path.join(root, path)
-    if kinds.is_skipped(path) or not os.path.isfile(full):
-        return False
-    with open(full, "rb") as file:
-        return not kinds.is_generated(path, file.read(1000))
+    kind_of = {path: index.tree.kinds[doc] for doc, path in index.tree.paths.items() if path in counts}
+    repeated = [HotFile(path, count) for path, count in counts.most_common() if count > 1 and path in kind_of]
+    return ([hot for hot in repeated if kind_of[hot.path] == "source"] or repeated)[:limit]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from relay import config
 from relay.index import commit_queries, relations
 from relay.index.activity import Commit, HotFile
 from relay.index.store import MAX_COMMITS, RANKED_COMMITS, Index
@@ -33,6 +32,7 @@ def commits(
     *,
     path: str | None = None,
     words: str | None = None,
+    since: float = 0,
     limit: int | None = 50,
     sieve: commit_queries.Sieve | None = None,
     build: bool = True,
@@ -43,7 +43,9 @@ def commits(
     """
 
     def question(index: Index) -> list[Commit]:
-        return commit_queries.commits(index, path=path, words=words or "", limit=limit, sieve=sieve)
+        return commit_queries.commits(
+            index, path=path, words=words or "", since=since, limit=limit, sieve=sieve
+        )
 
     recent_will_do = not (path or words or sieve) and limit is not None and limit <= RANKED_COMMITS
     return ask(
@@ -53,9 +55,9 @@ def commits(
 
 def overview(project: Project, since: float, hot_limit: int) -> Overview:
     def question(index: Index) -> Overview:
-        hot = commit_queries.hot_files(index, hot_limit, config.load(project).index_ignore)
+        hot = commit_queries.hot_files(index, hot_limit)
         return Overview(
-            [commit.time for commit in commit_queries.commits(index, since=since)],
+            commit_queries.times(index, since),
             commit_queries.commits(index, limit=commit_queries.HOT_WINDOW),
             hot,
             relations.tests_in(index, [path for path, _ in hot]),

@@ -8,6 +8,7 @@ import marshal
 import os
 import sqlite3
 import zlib
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from relay.index.symbol import Symbol
@@ -58,12 +59,15 @@ class Index:
     def __init__(self, db: sqlite3.Connection, root: str) -> None:
         self.db = db
         self.root = root
-        self.reload()
+        self._views = dict(db.execute("SELECT name, data FROM views WHERE root = ?", [os.fsencode(root)]))
 
-    def reload(self) -> None:
-        views = dict(self.db.execute("SELECT name, data FROM views WHERE root = ?", [os.fsencode(self.root)]))
-        self.tree = Tree(*unpack(views["Tree"])) if "Tree" in views else Tree({}, {}, {}, {})
-        self.log = Log(*unpack(views["Log"])) if "Log" in views else Log("", 0, [], {})
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(*unpack(self._views["Tree"])) if "Tree" in self._views else Tree({}, {}, {}, {})
+
+    @cached_property
+    def log(self) -> Log:
+        return Log(*unpack(self._views["Log"])) if "Log" in self._views else Log("", 0, [], {})
 
     def save(self, view: Tree | Log) -> None:
         row = os.fsencode(self.root), type(view).__name__, pack(tuple(view))

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import BinaryIO, NamedTuple, TypeVar
 
-from relay import config, files
+from relay import files
 from relay.errors import RelayError
 from relay.git import repository
 from relay.index import activity, store, worktree
@@ -98,8 +98,9 @@ def _current(project: Project, need: _Need) -> Index:
         # git works on both questions while the index loads.
         head, listing = _ask_head(project), worktree.ask_files(project) if need.tree else None
         index = Index(db, project.root)
-        saved, has_history = index.tree.stamps, index.log.covers(head(), need.depth)
-        if (not listing or saved == worktree.scan(project, listing, saved)) and has_history:
+        has_history = index.log.covers(head(), need.depth)
+        has_files = not listing or index.tree.stamps == worktree.scan(project, listing, index.tree.stamps)
+        if has_history and has_files:
             return index
         db.close()
     return _refresh(project, need, afresh=False)
@@ -181,7 +182,7 @@ def _save_activity(project: Project, index: Index) -> None:
 
     recent = commit_queries.commits(index, limit=_ACTIVITY_ITEMS)
     recent = [commit._replace(files=commit.files[:_ACTIVITY_ITEMS]) for commit in recent]
-    hot = commit_queries.hot_files(index, _ACTIVITY_ITEMS, config.load(project).index_ignore)
+    hot = commit_queries.hot_files(index, _ACTIVITY_ITEMS)
     latest = activity.Activity(index.log.head.partition(" ")[0], recent, hot)
     files.write_json(activity.file(project.index_dir, project.root), [project.root, latest], durable=False)
 

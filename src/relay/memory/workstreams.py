@@ -172,7 +172,7 @@ def project_folder(db: Connection, project_id: str) -> str | None:
 
 
 def latest_copy(folder: str, name: str) -> str:
-    return os.path.join(folder, name, "latest-handover.md")
+    return f"{folder}/{name}/latest-handover.md"
 
 
 def archive_name(record_id: str, saved_at: float) -> str:

@@ -34,17 +34,12 @@ class Origins:
     """Writes nothing, and does not depend on `note_commits` having run."""
 
     def __init__(self, db: Connection, project: Project) -> None:
-        branch = projects.branch(project)
+        made_here = reflog.ask_made_here(project.root, _FRESH_ENTRIES)
+        branch = projects.branch(project) or ""
         self._project = project
+        self._own = {} if branch in TRUNKS else dict.fromkeys(reflog.only_on(project.root, branch), branch)
         self._sessions = workstreams.choices(db, project.id, _SESSION) | _sessions(project)
-        self._branches = workstreams.choices(db, project.id, _BRANCH) | _branches(
-            project, branch, _FRESH_ENTRIES
-        )
-        self._own = (
-            dict.fromkeys(reflog.only_on(project.root, branch), branch)
-            if branch and branch not in TRUNKS
-            else {}
-        )
+        self._branches = workstreams.choices(db, project.id, _BRANCH) | _branches(made_here(branch))
 
     def of(self, commit: Commit) -> Origin:
         exact, lasting = _keys(commit.hash, commit.authored, commit.subject)
@@ -69,7 +64,8 @@ def note_commits(project: Project) -> None:
         # Renamed first, so that a line which the hook adds meanwhile goes to a new file.
         if os.path.exists(journal) and not os.path.exists(f"{journal}.taken"):
             os.rename(journal, f"{journal}.taken")
-        sessions, branches = _sessions(project), _branches(project, projects.branch(project), _KEPT_ENTRIES)
+        made_here = reflog.ask_made_here(project.root, _KEPT_ENTRIES)
+        sessions, branches = _sessions(project), _branches(made_here(projects.branch(project)))
         with store.Reading() as db:
             kept = workstreams.choices(db, project.id, _SESSION)
             known = workstreams.choices(db, project.id, _BRANCH)
@@ -89,8 +85,7 @@ def _keys(commit: str, authored: int, subject: str) -> tuple[str, str]:
     return commit, f"{authored} {file_key(one_line(subject))}"
 
 
-def _branches(project: Project, branch: str | None, limit: int) -> dict[str, str]:
-    made = reflog.made_here(project.root, branch, limit)
+def _branches(made: list[reflog.Made]) -> dict[str, str]:
     return {
         key: encodable(each.branch) for each in made if each.branch not in TRUNKS for key in _keys(*each[:3])
     }

@@ -11,8 +11,8 @@ from relay.index.commit_queries import Sieve
 from relay.memory import workstreams
 from relay.memory.workstreams import Stored, Workstream
 from relay.project import Project
-from relay.recall import commit_notes, events
-from relay.recall.commit_notes import TRUNKS
+from relay.recall import events
+from relay.recall.commit_notes import TRUNKS, Origins
 from relay.recall.events import Event
 from relay.text import encodable
 
@@ -55,8 +55,8 @@ class _Candidate:
 class Grouper:
     """Asks the store and git only what the events in hand need."""
 
-    def __init__(self, db: Connection, project: Project) -> None:
-        self._db, self._project = db, project
+    def __init__(self, db: Connection, project: Project, origins: Origins | None = None) -> None:
+        self._db, self._project, self._given_origins = db, project, origins
 
     def sieve(self, name: str, branch: str) -> Sieve:
         """Keeps every commit that can be a workstream's or a branch's, so that no other is placed."""
@@ -107,8 +107,8 @@ class Grouper:
         return best[0] if len(best) == 1 else ""
 
     @cached_property
-    def _origins(self) -> commit_notes.Origins:
-        return commit_notes.Origins(self._db, self._project)
+    def _origins(self) -> Origins:
+        return self._given_origins or Origins(self._db, self._project)
 
     @cached_property
     def _bound(self) -> dict[str, list[str]]:

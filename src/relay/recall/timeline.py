@@ -11,9 +11,10 @@ from relay.errors import UsageError
 from relay.index import history
 from relay.memory import store, workstreams
 from relay.memory.workstreams import Stored
+from relay.process import alongside
 from relay.project import Project
 from relay.recall import events, lessons, search
-from relay.recall.commit_notes import TRUNKS
+from relay.recall.commit_notes import TRUNKS, Origins
 from relay.recall.events import Event
 from relay.recall.grouping import Grouper
 from relay.text import encodable
@@ -29,27 +30,52 @@ class Timeline(NamedTuple):
 
 def of_project(project: Project, limit: int, *, path: str = "", workstream: str = "") -> Timeline:
     """`path` is a file, followed through renames, or a folder. `workstream` may name a branch."""
-    sieve, branch = None, ""
     if workstream:
-        with store.Reading() as db:  # closed again before the index is asked, which may have to be built
-            workstream, branch = _meant_by(db, project, workstream)
-            if project.is_git and os.path.isdir(os.path.join(project.root, path)):
-                sieve = Grouper(db, project).sieve(workstream, branch)
-    commits = history.commits(project, path=path, limit=None if workstream else limit + 1, sieve=sieve)
-    with store.Reading() as db:
-        grouper = Grouper(db, project)
-        stored = _records(db, project, limit + 1, path, workstream, branch)
-        found = grouper.commits(commits) + grouper.records(stored)
-    if workstream:
-        there = {each.id for each in found if branch and each.branch == branch}
-        there |= {each.record.id for each in stored if _was_saved_on(each, branch)}
-        found = [each for each in found if each.workstream == workstream or each.id in there]
+        workstream, found = _of_workstream(project, limit + 1, path, workstream)
+    else:
+        found = _of_all(project, limit + 1, path)
     listed = events.newest_first(found)
     behind = _lessons(project, path, listed) if path else []
     if workstream:
         names = {workstream, *(each.workstream for each in listed)}
         behind = [each for each in behind if each.workstream in names]
     return Timeline(listed[:limit], behind, len(listed) > limit)
+
+
+def _of_all(project: Project, limit: int, path: str) -> list[Event]:
+    def read_store() -> list[Event]:
+        with store.Reading() as db:
+            return Grouper(db, project).records(_records(db, project, limit, path, "", ""))
+
+    told = alongside.start(read_store)
+    commits = history.commits(project, path=path, limit=limit)
+    with store.Reading() as db:
+        made = Grouper(db, project).commits(commits)
+    return made + told()  # with the store closed, or a writer between the two readers would stall all three
+
+
+def _of_workstream(project: Project, limit: int, path: str, typed: str) -> tuple[str, list[Event]]:
+    """Its name, and at least its latest `limit` events."""
+    with store.Reading() as db:  # closed again before the index is asked, which may have to be built
+        name, branch = _meant_by(db, project, typed)
+        origins = Origins(db, project) if project.is_git else None
+        grouper = Grouper(db, project, origins)
+        stored = _records(db, project, limit, path, name, branch)
+        told = events.newest_first(
+            event
+            for event, each in zip(grouper.records(stored), stored, strict=True)
+            if event.workstream == name or _was_saved_on(each, branch)
+        )
+        # A file's every commit is needed, to follow its renames.
+        may_skip = project.is_git and os.path.isdir(os.path.join(project.root, path))
+        sieve = grouper.sieve(name, branch) if may_skip else None
+    since = told[limit - 1].time if may_skip and len(told) >= limit else 0
+    commits = history.commits(project, path=path, since=since, limit=None, sieve=sieve)
+    with store.Reading() as db:
+        made = Grouper(db, project, origins).commits(commits)
+    return name, [
+        each for each in made if each.workstream == name or (branch and each.branch == branch)
+    ] + told
 
 
 def path_in(project: Project, typed: str) -> str:
