@@ -149,3 +149,10 @@ def test_tests_of(inside):
         "b/db.go": ["b/db_test.go"],
         "lib.rs": ["lib.rs"],
     }
+
+
+def test_one_packages_init_file_is_not_taken_for_anothers(inside):
+    inside.repo(files={"mail/__init__.py": "def send(): ...\n"})
+    inside.commit({"mail/__init__.py": None, "tax/__init__.py": "RATE = 0.2\n"}, "Drop mail, add tax")
+    found = history.commits(here(inside), path="tax/__init__.py")
+    assert [commit.subject for commit in found] == ["Drop mail, add tax"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from relay import leaks
 from relay.git import command as git
-from relay.index import postings, store, terms
+from relay.index import kinds, postings, store, terms
 from relay.index.store import Index, Log
 
 _FOCUSED_FILES = 30  # a commit with more is a sweep, and says little about any one file
@@ -113,7 +113,8 @@ def _renames(changes: list[list[str]]) -> dict[str, str]:
         added = {posixpath.basename(paths[0]): paths[0] for status, *paths in changes if status == "A"}
         for status, path, *_ in changes:
             name = posixpath.basename(path)
-            if status == "D" and names["D", name] == names["A", name] == 1:
+            is_telling = name.partition(".")[0] not in kinds.FOLDER_FILES
+            if status == "D" and is_telling and names["D", name] == names["A", name] == 1:
                 renames[path] = added[name]
     return renames
 

@@ -6,6 +6,7 @@ from typing import Literal
 Kind = Literal["source", "test", "doc", "other"]
 
 MAX_FILE_BYTES = 1_000_000
+FOLDER_FILES = ("__init__", "index", "mod")  # they stand for their folder, and any folder may have one
 _MAX_MEAN_LINE_BYTES = 400
 _FEW_STEMS = 20
 
@@ -87,7 +88,7 @@ def stem(path: str) -> str:
     folder, _, name = path.rpartition("/")
     test = re.fullmatch(_TEST_NAME, name)
     name = (test[test.lastindex] if test.lastindex else "") if test else name.partition(".")[0]
-    if name in ("", "__init__", "index", "mod"):
+    if not name or name in FOLDER_FILES:
         name = folder.rpartition("/")[2].removeprefix("test_").removesuffix("_tests")
     return _plain(name)
 

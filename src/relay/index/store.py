@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from relay.index.symbol import Symbol
 
 # Raise this whenever the schema, the terms, the symbols or the skip rules change.
-FORMAT = 3
+FORMAT = 4
 RANKED_COMMITS = 3_000  # all that ranking reads, and so all that a first build waits for
 MAX_COMMITS = 20_000
 _VERSION = FORMAT * 100 + marshal.version
@@ -28,6 +28,7 @@ CREATE TABLE commits (
     id INTEGER PRIMARY KEY, lineage TEXT, time INTEGER, authored INTEGER, author TEXT, subject TEXT,
     folded TEXT, files BLOB, renames BLOB
 );
+CREATE INDEX commits_by_time ON commits (time);
 CREATE TABLE postings (block INTEGER, term TEXT, ids BLOB, counts BLOB, lines BLOB);
 CREATE UNIQUE INDEX postings_by_term ON postings (block, term);
 CREATE TABLE views (root BLOB, name TEXT, data BLOB, PRIMARY KEY (root, name));
