@@ -58,7 +58,7 @@ def run(
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
 ) -> bytes:
-    return output(args[0], attempt(cwd, *args, stdin=stdin, env=env, timeout=timeout))
+    return _output(args[0], attempt(cwd, *args, stdin=stdin, env=env, timeout=timeout))
 
 
 def line(cwd: str, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None) -> str:
@@ -69,7 +69,13 @@ def fields(
     cwd: str, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None
 ) -> list[str]:
     """The output of a command that was given `-z`."""
-    return os.fsdecode(run(cwd, *args, stdin=stdin, env=env)).split("\0")[:-1]
+    return _split(run(cwd, *args, stdin=stdin, env=env))
+
+
+def ask_fields(cwd: str, *args: str) -> Callable[[], list[str]]:
+    """Like `fields`, but git works while relay does."""
+    asked = start(cwd, *args)
+    return lambda: _split(_output(args[0], asked()))
 
 
 def lookup(cwd: str, *args: str) -> str | None:
@@ -78,13 +84,17 @@ def lookup(cwd: str, *args: str) -> str | None:
 
 
 def answer(command: str, result: process.Result) -> str | None:
-    return None if result.status == 1 else os.fsdecode(output(command, result)).removesuffix("\n")
+    return None if result.status == 1 else os.fsdecode(_output(command, result)).removesuffix("\n")
 
 
-def output(command: str, result: process.Result) -> bytes:
+def _output(command: str, result: process.Result) -> bytes:
     if result.status != 0:
         raise GitError(f"git {command} failed: {result.complaint}")
     return result.stdout
+
+
+def _split(listing: bytes) -> list[str]:
+    return os.fsdecode(listing).split("\0")[:-1]
 
 
 def _asking(extra: Mapping[str, str] | None) -> dict[str, str]:

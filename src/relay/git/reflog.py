@@ -22,8 +22,8 @@ def ask_made_here(root: str, limit: int) -> Callable[[str | None], list[Made]]:
     """The commits among the newest `limit` entries, newest first, given the branch that is checked out."""
     layout = "--format=%gD%x00%gs%x00%H%x00%at"
     options = ("-g", "-z", "--no-show-signature", f"--max-count={limit}", "--ignore-missing", layout)
-    asked = git.start(root, "log", *options, "HEAD", "--branches", "--")
-    return lambda branch: _made(os.fsdecode(git.output("log", asked())).split("\0")[:-1], branch)
+    asked = git.ask_fields(root, "log", *options, "HEAD", "--branches", "--")
+    return lambda branch: _made(asked(), branch)
 
 
 def _made(fields: list[str], branch: str | None) -> list[Made]:

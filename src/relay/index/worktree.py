@@ -18,8 +18,7 @@ def ask_files(project: Project) -> Callable[[], list[str]]:
     """Tracked and new files, less those that git ignores. git makes its list while the caller goes on."""
     if not project.is_git:
         return lambda: list(_walk(project.root))
-    asked = git.start(project.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return lambda: os.fsdecode(git.output("ls-files", asked())).split("\0")[:-1]
+    return git.ask_fields(project.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
 def scan(project: Project, listing: Callable[[], list[str]], expected: Iterable[str]) -> dict[str, int]:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from relay import files, places
 from relay.errors import RelayError
-from relay.memory import fingerprints
 from relay.project import Project, file_key
 
 
@@ -24,6 +23,8 @@ def remove(project: Project, run_ids: Collection[str]) -> None:
 
 def erase(project: Project, texts: Iterable[str]) -> None:
     """From what the agents and the checks said. The task stays, since a run cannot go on without it."""
+    from relay.memory import fingerprints  # late: listing runs has no use for hashlib
+
     if not (prints := list(fingerprints.take(texts))):
         return
     eraser = fingerprints.eraser(prints)

@@ -51,9 +51,7 @@ def new_decisions(db: Connection, project_id: str, name: str, draft: Draft) -> l
 
 def existing_spelling(db: Connection, project_id: str, name: str) -> str:
     """`Fix-Login` means `fix-login` if that exists: on macOS the two would share a folder."""
-    query = "SELECT name FROM workstreams WHERE project = ? AND name = ? COLLATE NOCASE ORDER BY name != ?"
-    row = db.execute(query, (project_id, name, name)).fetchone()
-    return row[0] if row else name
+    return workstreams.spelling(db, project_id, name) or name
 
 
 def _resolve(db: Connection, project_id: str, wanted: Sequence[str]) -> tuple[set[str], list[str]]:

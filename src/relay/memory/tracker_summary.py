@@ -23,12 +23,7 @@ def tracked(db: Connection, project: Project) -> list[str]:
 
 def spelling(db: Connection, project: Project, name: str) -> str:
     """`Billing` means `billing` if a workstream, or else a tracker, has that name."""
-    if workstreams.get(db, project.id, name):
-        return name
-    query = "SELECT name FROM workstreams WHERE project = ? AND name = ? COLLATE NOCASE"
-    if row := db.execute(query, (project.id, name)).fetchone():
-        return str(row[0])
-    return _key_for(name, _chosen(db, project))
+    return workstreams.spelling(db, project.id, name) or _key_for(name, _chosen(db, project))
 
 
 def current(db: Connection, project: Project, name: str) -> str:

@@ -57,6 +57,13 @@ def get(db: Connection, project_id: str, name: str) -> Workstream | None:
     return Workstream(*row) if row else None
 
 
+def spelling(db: Connection, project_id: str, name: str) -> str | None:
+    """The workstream that has this name: exactly, or else in another letter case."""
+    query = "SELECT name FROM workstreams WHERE project = ? AND name = ? COLLATE NOCASE ORDER BY name != ?"
+    row = db.execute(query, (project_id, name, name)).fetchone()
+    return row[0] if row else None
+
+
 def every(db: Connection, project_id: str | None = None) -> list[Workstream]:
     """Open and closed, of one project or of all, newest first."""
     where, values = ("WHERE project = ?", [project_id]) if project_id else ("", [])

@@ -96,8 +96,7 @@ def path_in(project: Project, typed: str) -> str:
 def _meant_by(db: Connection, project: Project, typed: str) -> tuple[str, str]:
     """A workstream, in any letter case; and a branch, unless a workstream has exactly that name."""
     name = encodable(typed)
-    query = "SELECT name FROM workstreams WHERE project = ? AND name = ? COLLATE NOCASE ORDER BY name != ?"
-    (found,) = db.execute(query, (project.id, name, name)).fetchone() or ("",)
+    found = workstreams.spelling(db, project.id, name)
     return found or name, "" if found == name or name in TRUNKS else name
 
 

@@ -15,7 +15,7 @@ from relay import project as projects
 from relay.agents.call import Outcome
 from relay.errors import RelayError
 from relay.git import snapshot
-from relay.memory import ledger, store
+from relay.memory import ledger, run_logs, store
 from relay.project import Project
 from relay.text import clip, encodable
 
@@ -150,7 +150,7 @@ def finish(project: Project, run: Run, status: str) -> None:
 def every(project: Project) -> list[Run]:
     """This clone's runs, newest first. One whose process has died is `interrupted`."""
     found = []
-    for run_id in files.list_folder(_folder(project.id)):
+    for run_id in files.list_folder(run_logs.project_folder(project.id)):
         # One damaged run must not hide the others; `load` names its fault.
         with contextlib.suppress(RelayError):
             found.append(_read(project, run_id))
@@ -159,7 +159,9 @@ def every(project: Project) -> list[Run]:
 
 
 def load(project: Project, prefix: str) -> Run:
-    matches = [name for name in files.list_folder(_folder(project.id)) if name.startswith(prefix)]
+    matches = [
+        name for name in files.list_folder(run_logs.project_folder(project.id)) if name.startswith(prefix)
+    ]
     if len(matches) != 1:
         cause = f"Several runs begin with {prefix!r}." if matches else f"There is no run {prefix!r}."
         raise RelayError(cause, "`relay runs` lists them.")
@@ -199,7 +201,7 @@ def is_alive(run: Run) -> bool:
 
 
 def path(run: Run, *parts: str) -> str:
-    return os.path.join(_folder(run.project), run.id, *parts)
+    return os.path.join(run_logs.project_folder(run.project), run.id, *parts)
 
 
 def log(run: Run, text: str) -> None:
@@ -224,12 +226,8 @@ def to_json(run: Run) -> dict[str, Any]:
     return {**shown, "cost_usd": run.cost_usd, "estimated": run.estimated}
 
 
-def _folder(project_id: str) -> str:
-    return places.home("runs", projects.file_key(project_id))
-
-
 def _read(project: Project, run_id: str) -> Run:
-    file = os.path.join(_folder(project.id), run_id, "run.json")
+    file = os.path.join(run_logs.project_folder(project.id), run_id, "run.json")
     try:
         run = msgspec.convert(files.read_json(file), Run)
     except (msgspec.ValidationError, NotADirectoryError) as error:
