@@ -1,7 +1,9 @@
 import pytest
 
 from relay import project
+from relay.index import task
 from relay.index.locate import locate
+from relay.index.mentions import resolve
 
 SHOP = {
     "shop/__init__.py": "",
@@ -70,7 +72,7 @@ def test_a_traceback_points_at_its_innermost_frame_in_the_project(shop, trace):
 
 
 @pytest.mark.parametrize(
-    ("task", "path"),
+    ("text", "path"),
     [
         ("retry the download from shop/mail.py", "shop/mail.py"),
         ("look at @shop/config.py.", "shop/config.py"),
@@ -81,8 +83,8 @@ def test_a_traceback_points_at_its_innermost_frame_in_the_project(shop, trace):
         ("more replicas", "deploy.yml"),
     ],
 )
-def test_paths_modules_and_identifiers_count(shop, task, path):
-    assert locate(shop, task).files[0].path == path
+def test_paths_modules_and_identifiers_count(shop, text, path):
+    assert locate(shop, text).files[0].path == path
 
 
 def test_history_links_words_to_files(inside, shop):
@@ -94,6 +96,41 @@ def test_history_links_words_to_files(inside, shop):
 def test_talk_around_a_task_does_not_outweigh_it(inside, shop):
     inside.write({"shop/config.py": "# Unfortunately slow, and probably unused.\ndef load(): ...\n"})
     assert locate(shop, "Unfortunately the price is probably wrong").files[0].path == "shop/cart.py"
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "<!--\nSend a message to the mail list first.\n-->",
+        "### Send a message by mail",
+        "**Send a message by mail**",
+        "- Mail: send-message 3.1",
+        "```\n$ mail --send message\n```",
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_reports_form_and_setup_do_not_outweigh_what_it_says(shop, noise, newline):
+    report = f"It is broken\n{noise}\nThe total price of the items is too high.".replace("\n", newline)
+    assert locate(shop, report).files[0].path == "shop/cart.py"
+
+
+def test_a_request_after_pasted_code_counts_as_much_as_one_before_it():
+    code = "```\n" + "alpha beta gamma\n" * 200 + "```"
+    before, after = (task.parse(f"Help\n{a}\n{b}") for a, b in ((code, "the cart"), ("the cart", code)))
+    assert before.weights["cart"] == after.weights["cart"]
+    assert task.parse("Help\n" + "alpha beta\n" * 200 + "the cart").weights["cart"] < after.weights["cart"]
+
+
+def test_a_module_in_the_title_beats_those_that_the_report_only_imports():
+    mentions = task.parse("shop.config is slow\nimport shop.mail").mentions
+    found = resolve(mentions, {1: "shop/config.py", 2: "shop/mail.py"}).modules
+    assert found[1] > found[2] > 0
+
+
+def test_a_copied_library_comes_after_the_projects_own_code_unless_named(inside, shop):
+    inside.write({"static/grid-3.5.1.js": "var x = sum(total, price, items)\n" * 20})
+    assert locate(shop, "total price of the items").files[0].path == "shop/cart.py"
+    assert locate(shop, "total price in static/grid-3.5.1.js").files[0].path == "static/grid-3.5.1.js"
 
 
 def test_confidence(shop):

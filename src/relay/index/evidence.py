@@ -14,7 +14,7 @@ from relay.index.task import Task
 _TERMS_USED = 32
 _SIMILAR_COMMITS = 20
 # BM25F: a term's counts in all fields are summed, each at its own weight, and then saturate together.
-_SATURATION = 2.0
+_SATURATION = 3.0
 _LENGTH_EFFECT = 0.6
 _PATH_COUNT = 12.0
 _DEFINITION_COUNT = 1.5

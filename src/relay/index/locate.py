@@ -19,6 +19,7 @@ from relay.project import Project
 from relay.text import clip
 
 CONFIDENT = 0.8
+_FULL_STRENGTH = 1.8  # past a few words, a longer task matches more without being any clearer
 _SYMBOLS_SHOWN = 3
 _WORDS_SHOWN = 4
 
@@ -67,7 +68,7 @@ def confidence_signals(ranking: Ranking) -> dict[str, float]:
     return {
         "base": 1,
         "lead": sum(islice(ranking.chances.values(), 3)),
-        "strength": math.log1p(matched),
+        "strength": min(_FULL_STRENGTH, math.log1p(matched)),
         "known": matched / (sum(words.values()) or 1),
         "named": max(
             signals[name].get(top, 0)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from relay.index.task import Mention
 
-_IN_PASSING = 0.25  # a bare name in the body is often a file of the reporter's own, like conf.py
+_IN_PASSING = 0.15  # a bare name in the body is often a file of the reporter's own, like conf.py
 _OUTER_FRAME = 0.45
+_MODULE_IN_BODY = 0.33  # reports import and list many modules that are not at fault
 
 
 class Named(NamedTuple):
@@ -36,8 +37,9 @@ def resolve(mentions: list[Mention], paths: dict[int, str]) -> Named:
                 if line:
                     named.lines[doc].append(line)
         else:
+            strength = 1 if in_title else _MODULE_IN_BODY
             for doc in (found := _by_module(text, near)):
-                named.modules[doc] = max(named.modules.get(doc, 0), 1 / len(found))
+                named.modules[doc] = max(named.modules.get(doc, 0), strength / len(found))
     return named
 
 

@@ -13,10 +13,8 @@ SOURCE_CANDIDATES = 50
 _OTHER_CANDIDATES = 15
 _NAMESAKES = 5
 _MAIN_LANGUAGE_SHARE = 0.15
-_PERIPHERY = (
-    r"(?:^|/)(?:docs?|examples?|samples?|bench\w*|scripts?|tools|extras|\.\w+)/"
-    r"|-\d+\.\d+\.\d+\.js$"  # a copy of a library, like jquery-3.5.1.js
-)
+_PERIPHERY = r"(?:^|/)(?:docs?|examples?|samples?|bench\w*|scripts?|tools|extras|\.\w+)/"
+_LIBRARY_COPY = r"-\d+\.\d+\.\d+\.js$"  # like jquery-3.5.1.js
 
 
 class Ranking(NamedTuple):
@@ -106,7 +104,7 @@ def _standing(evidence: Evidence, candidates: list[int]) -> dict[str, Scores]:
     found: dict[str, Scores] = defaultdict(dict)
     for doc in candidates:
         path = tree.paths[doc]
-        is_other = tree.kinds[doc] == "other"
+        is_other = tree.kinds[doc] == "other" or bool(re.search(_LIBRARY_COPY, path))
         is_minor = tree.kinds[doc] == "source" and _is_minor_language(evidence, path)
         facts = {
             "file name": min(1, search.task.weights.get(terms.stem(kinds.stem(path)), 0)),

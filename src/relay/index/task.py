@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from relay.index import filler, terms
+from relay.index import filler, passages, terms
 from relay.text import encodable
 
 MAX_CHARACTERS = 20_000
@@ -14,6 +14,7 @@ _MAX_NAMES = 100
 _BODY_WEIGHT = 0.4
 _FILLER_WEIGHT = 0.4
 _JOINED_WEIGHT = 0.7
+_PART_WEIGHT = 0.7  # of `user` in `getUserName`: the whole name says more
 _REPEAT_BONUS = 0.3
 
 
@@ -40,11 +41,11 @@ def parse(text: str) -> Task:
         text = text[: MAX_CHARACTERS // 2] + "\n" + text[-MAX_CHARACTERS // 2 :]
     # Pasted output brings colour codes, carriage returns and no-break spaces.
     text = re.sub(r"\x1b\[[\d;]*m|\ufeff", "", encodable(text))
-    text = "\n".join(" ".join(line.split()) for line in text.splitlines()).strip()
+    text = re.sub(r"[^\S\n\t]", " ", "\n".join(text.splitlines())).strip()
     prose = re.sub(r"https?://\S+", " ", text)
     title, _, body = prose.partition("\n")
     title_terms, body_terms = terms.of_text(title), terms.of_text(body)
-    weights = {term: min(1, _BODY_WEIGHT * count**0.5) for term, count in Counter(body_terms).items()}
+    weights = {term: min(1, _BODY_WEIGHT * count**0.5) for term, count in passages.stress(body).items()}
     weights |= {term: 1 + _REPEAT_BONUS * (term in weights) for term in title_terms}
     # People write "reverse proxy" where the code says `reverseProxy`.
     for first, second in pairwise(terms.words(title)):
@@ -58,6 +59,9 @@ def parse(text: str) -> Task:
     code = set(terms.of_text(" ".join(identifiers)))
     for term in (weights.keys() - code) & {terms.stem(word) for word in filler.WORDS.split()}:
         weights[term] *= _FILLER_WEIGHT
+    whole_names = {term for name in identifiers for term in terms.of_text(name)[-1:]}
+    for term in (weights.keys() & code) - whole_names:
+        weights[term] *= _PART_WEIGHT
     scope = re.match(r"\W{0,3}([\w/-]{1,60})\W?:", title)
     return Task(
         weights=dict(Counter(weights).most_common(_MAX_TERMS)),
