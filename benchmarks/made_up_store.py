@@ -6,7 +6,7 @@ import time
 from unittest import mock
 
 from relay import project
-from relay.memory import copies, ledger, records, store
+from relay.memory import copies, ledger, records, shortcuts, store
 
 PER_WORKSTREAM = 200
 DAYS = 1_000
@@ -59,4 +59,5 @@ def fill(box, total, kinds=("handover",) * 6 + ("run",) * 3 + ("note",)):
         with store.Writing() as db:
             outcome = ledger.take(db, ledger.Author(here, address), made)
         copies.update(here, outcome)
+        shortcuts.catch_up()  # as the background job would
     return vocabulary

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from relay import project
+from relay.index import history, renames
 from relay.memory import ledger, store
 
 
@@ -174,6 +175,28 @@ def test_a_later_edit_under_the_old_name_counts_only_if_it_had_not_seen_the_rena
     box.git("merge", "-q", "--no-edit", "side")
     commit(3, {"a.py": "other"}, "Use the name again")
     assert [text for _, text in listed(box, "history", "b.py")] == ["Edit beside it", "Rename", "Start app"]
+
+
+@pytest.mark.parametrize("batch", [1, 2, 3])
+def test_a_file_is_followed_across_batches_of_commits(inside, monkeypatch, batch):
+    inside.repo(files={"a.py": "first\n"})
+    inside.commit({"other": ""}, "Elsewhere")
+    inside.commit({"a.py": None, "b.py": "first\n"}, "Rename")
+    inside.commit({"a.py": "another file\n"}, "Reuse the name")
+    inside.commit({"b.py": "second\n"}, "Edit")
+    monkeypatch.setattr(renames, "_BATCH", batch)
+    found = history.commits(project.find(inside.cwd), path="b.py")
+    assert [each.subject for each in found] == ["Edit", "Rename", "Start app"]
+
+
+def test_a_pruned_decision_is_found_by_words_that_are_not_plain(box):
+    box.repo()
+    box.handover("fix-ack", decisions=["Keep MAX_SIZE", "One ﬁle_name", "Über alles"])
+    box.handover("fix-ack")
+    box.relay("prune", "--keep", "1")
+    for words, text in (("max_size", "Keep MAX_SIZE"), ("FILE_NAME", "One ﬁle_name"), ("über", "Über alles")):
+        assert listed(box, "search", words) == [("handover", f"Decision: {text}")]
+    assert listed(box, "search", "fix-ack x_s") == [("handover", "Decision: Keep MAX_SIZE")]
 
 
 def test_a_deleted_file_is_found_from_a_subfolder_by_either_path(box):

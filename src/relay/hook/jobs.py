@@ -17,6 +17,8 @@ def run(args: list[str]) -> None:
         from relay.sync import background
 
         background.run(project)
+    elif name == "shortcuts":
+        _make_shortcuts()
     elif not trust.is_trusted(project):
         return
     elif name == "catch-up":
@@ -25,6 +27,7 @@ def run(args: list[str]) -> None:
 
         update.catch_up(project)
         commit_notes.note_commits(project)
+        _make_shortcuts()
     elif name == "autosaves":
         from relay.autosave.catch_up import catch_up
 
@@ -33,3 +36,10 @@ def run(args: list[str]) -> None:
         from relay.autosave.capture import capture
 
         capture(project, *rest[:3], ended=rest[3:] == ["ended"])
+
+
+def _make_shortcuts() -> None:
+    from relay.memory import shortcuts, store
+
+    store.busy_seconds = 0.2  # a writer that waits for one reader keeps the others out, hooks too
+    shortcuts.catch_up()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from relay.errors import UsageError
 from relay.index import history, terms
-from relay.memory import handover, store, workstreams
+from relay.memory import handover, shortcuts, store, workstreams
 from relay.memory.workstreams import Stored
 from relay.project import Project
 from relay.recall import events
@@ -49,20 +49,21 @@ def search(project: Project, query: str, limit: int) -> Matches:
 
 
 def records_holding(db: Connection, project: Project, words: Sequence[str]) -> Iterator[Stored]:
-    """The latest arrivals first. The store keeps no full-text index: forgotten text would linger in it."""
+    """The latest arrivals first."""
     # Longer words are rarer, so they are tried first. GLOB scans faster than instr or LIKE.
-    spellings = [_patterns(word) for word in sorted(words, key=len, reverse=True)]
+    spellings = [_spellings(word) for word in sorted(words, key=len, reverse=True)]
     tests = " AND ".join(f"({' OR '.join(['text GLOB ?'] * len(each))})" for each in spellings)
-    query = f"SELECT seq FROM words WHERE project = ? AND {tests} ORDER BY seq DESC"
-    for (seq,) in db.execute(query, [project.id, *(pattern for each in spellings for pattern in each)]):
-        yield from workstreams.select(db, "seq = ?", seq)
+    patterns = ["*" + re.sub(r"[*?[]", r"[\g<0>]", form) + "*" for each in spellings for form in each]
+    for among in shortcuts.may_hold(db, project, spellings):
+        query = f"SELECT seq FROM words WHERE {among} AND project = ? AND {tests} ORDER BY seq DESC"
+        for (seq,) in db.execute(query, [project.id, *patterns]):
+            yield from workstreams.select(db, "seq = ?", seq)
 
 
-def _patterns(word: str) -> set[str]:
+def _spellings(word: str) -> set[str]:
     """An accented letter can be spelled as one character or as two."""
     word = encodable(word)
-    forms = {word.casefold(), terms.fold(word), unicodedata.normalize("NFD", word).casefold()}
-    return {"*" + re.sub(r"[*?[]", r"[\g<0>]", form) + "*" for form in forms}
+    return {word.casefold(), terms.fold(word), unicodedata.normalize("NFD", word).casefold()}
 
 
 def _hits(text: str, folded: list[str]) -> int:
@@ -105,10 +106,14 @@ def _carried(db: Connection, project: Project, folded: list[str], found: list[St
         for item in each.record.data.get(field, ())
     }
     plain = max((word for word in folded if word.isascii() and word.isalnum()), key=len, default="")
+    # SQLite folds only ASCII, so any other text is left to `_hits`.
     query = """SELECT heads, kind, text, i.saved_at, name, i.origin, id FROM items i
         JOIN workstreams USING (project, name) WHERE project = ? AND text LIKE ?
+        AND (instr(lower(name || ' ' || text), ?)
+            OR length(name || text) < length(CAST(name || text AS BLOB)))
         AND id NOT IN (SELECT id FROM retired WHERE project = i.project)"""
-    for heads, kind, text, saved_at, name, origin, item in db.execute(query, (project.id, f"%{plain}%")):
+    values = project.id, f"%{plain}%", max(folded, key=len)
+    for heads, kind, text, saved_at, name, origin, item in db.execute(query, values):
         if item not in seen and _hits(f"{name} {text}", folded) == len(folded):
             summary = f"{kind.capitalize()}: {_excerpt(text, folded)}"
             yield Event("handover", heads.split()[0], summary, saved_at, name, author=origin)

@@ -2,16 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from relay.errors import UsageError
 from relay.index import history
-from relay.memory import store, workstreams
+from relay.memory import shortcuts, store, workstreams
 from relay.memory.workstreams import Stored
-from relay.process import alongside
 from relay.project import Project
 from relay.recall import events, lessons, search
 from relay.recall.commit_notes import TRUNKS, Origins
@@ -43,15 +42,11 @@ def of_project(project: Project, limit: int, *, path: str = "", workstream: str 
 
 
 def _of_all(project: Project, limit: int, path: str) -> list[Event]:
-    def read_store() -> list[Event]:
-        with store.Reading() as db:
-            return Grouper(db, project).records(_records(db, project, limit, path, "", ""))
-
-    told = alongside.start(read_store)
     commits = history.commits(project, path=path, limit=limit)
     with store.Reading() as db:
-        made = Grouper(db, project).commits(commits)
-    return made + told()  # with the store closed, or a writer between the two readers would stall all three
+        grouper = Grouper(db, project)
+        found = _about(db, project, limit, path, "", "") if path else _latest(db, project, limit)
+        return grouper.commits(commits) + grouper.records(found)
 
 
 def _of_workstream(project: Project, limit: int, path: str, typed: str) -> tuple[str, list[Event]]:
@@ -60,12 +55,18 @@ def _of_workstream(project: Project, limit: int, path: str, typed: str) -> tuple
         name, branch = _meant_by(db, project, typed)
         origins = Origins(db, project) if project.is_git else None
         grouper = Grouper(db, project, origins)
-        stored = _records(db, project, limit, path, name, branch)
-        told = events.newest_first(
-            event
-            for event, each in zip(grouper.records(stored), stored, strict=True)
-            if event.workstream == name or _was_saved_on(each, branch)
+        stored = (
+            _about(db, project, limit, path, name, branch) if path else _within(db, project, name, branch)
         )
+        told, distinct = [], set()
+        for each in stored:
+            (event,) = grouper.records([each])
+            if event.workstream == name or _was_saved_on(each, branch):
+                told.append(event)
+                distinct.add((event.kind, event.id))
+            if len(distinct) == limit:
+                break
+        told = events.newest_first(told)
         # A file's every commit is needed, to follow its renames.
         may_skip = project.is_git and os.path.isdir(os.path.join(project.root, path))
         sieve = grouper.sieve(name, branch) if may_skip else None
@@ -100,24 +101,33 @@ def _meant_by(db: Connection, project: Project, typed: str) -> tuple[str, str]:
     return found or name, "" if found == name or name in TRUNKS else name
 
 
-def _records(db: Connection, project: Project, limit: int, path: str, name: str, branch: str) -> list[Stored]:
-    if path:
-        about = (
-            each
-            for each in search.records_holding(db, project, [path])
-            if each.record.kind in _KINDS
-            and (not name or each.record.name in (name, "") or _was_saved_on(each, branch))
-            and _under(project, path, each.record.data.get("files", ()))
-        )
-        return list(islice(about, limit))
+def _about(db: Connection, project: Project, limit: int, path: str, name: str, branch: str) -> list[Stored]:
+    about = (
+        each
+        for each in search.records_holding(db, project, [path])
+        if each.record.kind in _KINDS
+        and (not name or each.record.name in (name, "") or _was_saved_on(each, branch))
+        and _under(project, path, each.record.data.get("files", ()))
+    )
+    return list(islice(about, limit))
+
+
+def _within(db: Connection, project: Project, name: str, branch: str) -> Iterator[Stored]:
+    """Newest first: all that may belong to the workstream or the branch."""
+    # A run that has no workstream may yet be placed in one.
+    unplaced = "" if workstreams.get(db, project.id, name) else name
+    query = """SELECT +saved_at, seq FROM records
+        WHERE project = :project AND kind IN ('handover', 'run') AND name IN (:name, :unplaced)"""
+    values: dict[str, object] = {"project": project.id, "name": name, "unplaced": unplaced}
     if branch:
-        clause = """project = ? AND kind IN ('handover', 'run') AND (name IN (?, '') OR ? IN (
-            json_extract(CAST(body AS TEXT), '$.data.branch'),
-            json_extract(CAST(body AS TEXT), '$.data.environment.branch')))"""
-        return workstreams.select(db, clause, project.id, name, branch)
-    if name:  # a run that has no workstream may yet be placed in this one
-        clause = "project = ? AND kind IN ('handover', 'run') AND name IN (?, '')"
-        return workstreams.select(db, clause, project.id, name)
+        on_branch, own_values = shortcuts.on_branch(db, project, branch)
+        query, values = f"{query} UNION {on_branch}", values | own_values
+    for _, tied in groupby(db.execute(f"{query} ORDER BY 1 DESC", values), key=lambda row: row[0]):
+        listed = ", ".join(str(seq) for _, seq in tied)
+        yield from workstreams.select(db, f"seq IN ({listed}) ORDER BY kind, name, counter, id")
+
+
+def _latest(db: Connection, project: Project, limit: int) -> list[Stored]:
     # The plus keeps SQLite on the index by time.
     clause = "project = ? AND +kind IN ('handover', 'run') ORDER BY saved_at DESC LIMIT ?"
     return workstreams.select(db, clause, project.id, limit)
