@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress, count, filterfalse
 
 from relay.index import terms
 from relay.memory import store, workstreams
@@ -38,13 +39,12 @@ def about_files(project: Project, paths: Iterable[str]) -> dict[str, list[Lesson
     named: dict[str, list[Lesson]] = {}
     listed: dict[str, list[Lesson]] = {}
     looks_like_a_path = re.compile(r"\.(?<=\w\.)\w|/").search
-    # The lessons of one handover share its key files.
-    key_files = {text: _mentions(text) & wanted for text in {lesson.files for lesson in known}}
+    key_files = _wanted_in({lesson.files for lesson in known}, wanted)
     for lesson in known:
         own = set(filter(looks_like_a_path, _mentions(lesson.text))) if looks_like_a_path(lesson.text) else ()
         for mention in own:
             named.setdefault(mention, []).append(lesson)
-        for mention in key_files[lesson.files]:
+        for mention in key_files.get(lesson.files, ()):
             if mention not in own:
                 listed.setdefault(mention, []).append(lesson)
     found = {}
@@ -67,11 +67,9 @@ def about_task(project: Project, task: str, paths: Sequence[str] = (), limit: in
     spellings = {name for path in paths[:5] for name in _spellings(path)}
     stems = [term[: max(3, len(term) - 1)] for term in wanted]
     spellings.update(os.path.join(project.root, path) for path in paths[:5])  # as agents often write them
-    about = _holding(known, [os.path.basename(name).lower() for name in spellings])
-    candidates = [
-        *about[:_MOST_CANDIDATES],
-        *_holding(known, stems, 1 if len(stems) <= 2 else 2)[:_MOST_CANDIDATES],
-    ]
+    texts = [f"{lesson.text}\n{lesson.files}".lower() for lesson in known]
+    about = _holding(texts, [os.path.basename(name).lower() for name in spellings], 1)
+    candidates = [known[number] for number in about + _holding(texts, stems, 1 if len(stems) <= 2 else 2)]
     shared = {each: set(terms.of_text(each.text)).intersection(wanted) for each in candidates}
     spread = Counter(term for words in shared.values() for term in words)
     scores = {}
@@ -86,11 +84,25 @@ def about_task(project: Project, task: str, paths: Sequence[str] = (), limit: in
     return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
 
 
-def _holding(lessons: list[Lesson], parts: list[str], fewest: int = 1) -> list[Lesson]:
+def _wanted_in(lists: set[str], wanted: set[str]) -> dict[str, set[str]]:
+    """Lessons share lists of key files, and lists share lines, most of which are one bare path."""
+    lines = set("\n".join(lists).split("\n"))
+    not_bare = filterfalse(re.compile(r"\w[\w./-]*\w").fullmatch, lines)
+    by_line = {line: {line} for line in lines & wanted}
+    by_line |= {line: found for line in not_bare if (found := _mentions(line) & wanted)}
+    return {
+        text: {path for line in telling for path in by_line[line]}
+        for text in lists
+        if (telling := by_line.keys() & text.split("\n"))
+    }
+
+
+def _holding(texts: list[str], parts: list[str], fewest: int) -> list[int]:
     """A quick sieve: splitting text into words is slow, so only what might match goes through that."""
-    texts = [f"{lesson.text}\n{lesson.files}".lower() for lesson in lessons]
-    hits = Counter(number for part in set(parts) for number, text in enumerate(texts) if part in text)
-    return [lessons[number] for number in sorted(hits) if hits[number] >= fewest]
+    hits: Counter[int] = Counter()
+    for part in set(parts):
+        hits.update(compress(count(), [part in text for text in texts]))
+    return [number for number in sorted(hits) if hits[number] >= fewest][:_MOST_CANDIDATES]
 
 
 def _mentions(text: str) -> set[str]:
