@@ -89,13 +89,12 @@ def _read_store(
     project: Project, since: float
 ) -> tuple[list[float], list[Thread], list[float], list[Outcomes]]:
     with store.Reading() as db:
-        query = "SELECT saved_at FROM records WHERE project = ? AND +kind = 'handover' AND saved_at >= ?"
-        handovers = [moment for (moment,) in db.execute(query, (project.id, since))]
+        handovers, endings = _period(db, project, since)
         ran = workstreams.last_run_times(db, project.id)
         threads = [
             _thread(db, each, ran[each.name]) for each in workstreams.every(db, project.id) if not each.closed
         ]
-        return handovers, threads, *_runs(db, project, since)
+    return handovers, threads, *_runs(endings)
 
 
 def _per_day(moments: Iterable[float], midnights: list[float]) -> list[int]:
@@ -126,10 +125,10 @@ def _thread(db: Connection, workstream: Workstream, last_run: float) -> Thread:
     return Thread(workstream.name, "stale" if is_stale else "open", latest, workstream.topic)
 
 
-def _runs(db: Connection, project: Project, since: float) -> tuple[list[float], list[Outcomes]]:
+def _runs(in_order: list[_Ending]) -> tuple[list[float], list[Outcomes]]:
     """A resumed run counts once, by its last ending. Each record holds the cost since the last."""
     by_run = defaultdict(list)
-    for ending in _endings(db, project, since):
+    for ending in in_order:
         by_run[str(ending.run_id or ending.id)].append(ending)
     by_agent, moments = defaultdict(list), []
     for endings in by_run.values():
@@ -140,14 +139,18 @@ def _runs(db: Connection, project: Project, since: float) -> tuple[list[float], 
     return moments, [_outcomes(agent, runs) for agent, runs in sorted(by_agent.items())]
 
 
-def _endings(db: Connection, project: Project, since: float) -> list[_Ending]:
-    """Earliest first. SQLite picks the few fields out, which is quicker than decoding whole records."""
+def _period(db: Connection, project: Project, since: float) -> tuple[list[float], list[_Ending]]:
+    """When handovers were saved, and the runs' endings, earliest first.
+
+    SQLite picks the few fields out, which is quicker than decoding whole records.
+    """
     paths = ", ".join(f"'$.data.{field}'" for field in _Ending._fields[2:])
-    query = f"""SELECT id, saved_at, json_extract(CAST(body AS TEXT), {paths}) FROM records
-        WHERE project = ? AND +kind = 'run' AND saved_at >= ? ORDER BY +counter"""
-    rows = db.execute(query, (project.id, since)).fetchall()
-    fields = json.loads(f"[{','.join(row[2] for row in rows)}]")
-    return [_Ending(id_, saved_at, *each) for (id_, saved_at, _), each in zip(rows, fields, strict=True)]
+    query = f"""SELECT json_group_array(saved_at) FILTER (WHERE kind = 'handover'),
+        json_group_array(json_array(counter, id, saved_at, json_extract(CAST(body AS TEXT), {paths})))
+        FILTER (WHERE kind = 'run') FROM records WHERE project = ? AND saved_at >= ?"""
+    handovers, runs = map(json.loads, db.execute(query, (project.id, since)).fetchone())
+    runs.sort(key=lambda run: run[0])
+    return handovers, [_Ending(id_, saved_at, *fields) for _, id_, saved_at, fields in runs]
 
 
 def _agent(run: _Ending) -> str:
