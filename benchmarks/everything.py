@@ -10,6 +10,7 @@ import argparse
 import concurrent.futures
 import itertools
 import json
+import posixpath
 import statistics
 import subprocess
 import time
@@ -57,6 +58,14 @@ def hooks(box):
 
 def reading(box, word, source):
     box.relay("track", "plan")
+    shown = {TASK: "TASK", word: "WORD", source: "PATH", "work-0": "NAME", "benchmark": "BRANCH"}
+    folder = posixpath.dirname(source) or "."
+    shown |= {
+        "ABSENT_WORD": "WORD, found nowhere",
+        "vpn": "WORD of three letters, found nowhere",
+        f"{source}.absent": "PATH, found nowhere",
+        folder: "FOLDER",
+    }
     for args in (
         [],
         ["--help"],
@@ -70,9 +79,14 @@ def reading(box, word, source):
         ["symbols", "main"],
         ["search", word],
         ["search", "ABSENT_WORD"],
+        ["search", "vpn"],
         ["history"],
         ["history", "-w", "work-0"],
+        ["history", "-w", "benchmark"],
+        ["history", "-w", "main"],
         ["history", source],
+        ["history", f"{source}.absent"],
+        ["history", folder],
         ["digest"],
         ["status"],
         ["advise"],
@@ -83,8 +97,8 @@ def reading(box, word, source):
         ["export", "work-0", "--output", "-"],
         ["auto", TASK, "--until", "true", "--dry-run", "--start", "head", "--yes"],
     ):
-        shown = {TASK: "TASK", word: "WORD", source: "PATH", "work-0": "NAME"}
-        yield " ".join(["relay", *(shown.get(arg, arg) for arg in args[:2])]), args, {}
+        telling = args[:3] if "-w" in args else args[:2]
+        yield " ".join(["relay", *(shown.get(arg, arg) for arg in telling)]), args, {}
 
 
 def writing(box, source):
