@@ -116,16 +116,20 @@ def select(db: Connection, clause: str, *values: object) -> list[Stored]:
 
 
 def lessons(
-    db: Connection, project_id: str, name: str | None = None, *, holding: Sequence[str] = ()
+    db: Connection, project_id: str, name: str | None = None, *, holding: Sequence[str] = (), under: str = ""
 ) -> list[Lesson]:
     """Accepted and not retired, newest first, from one workstream or from all, closed ones too.
 
-    With `holding`, only those that have one of these strings in their text or key files.
+    With `holding`, only those that have one of these strings in their text or key files. With `under`, only
+    those that have it in their key files, or may have a path in their text.
     """
     where, values = ("", []) if name is None else ("AND name = ?", [name])
     if holding:
         where += f" AND ({' OR '.join(['instr(text || files, ?)'] * len(holding))})"
         values += holding
+    if under:
+        where += " AND (instr(files, ?) OR instr(rtrim(text, '.'), '.') OR instr(text, '/'))"
+        values.append(under)
     query = f"""SELECT name, id, kind, text, files, saved_at FROM items t WHERE project = ? {where}
         AND {_ACCEPTED} AND NOT EXISTS (SELECT 1 FROM retired r WHERE r.project = t.project AND r.id = t.id)
         ORDER BY saved_at DESC, rowid"""

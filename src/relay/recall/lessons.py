@@ -14,7 +14,7 @@ from relay.project import Project
 from relay.text import encodable
 
 _MOST_WORDS = 40
-_MOST_NAMES = 10  # with more, reading every lesson is quicker than sieving them
+_MOST_NAMES = 10  # with more, sieving the lessons by each name is slower than reading them
 _MOST_NOTES = 5_000
 _MOST_CANDIDATES = 500
 _COMMON_NAMES = (
@@ -34,8 +34,9 @@ def about_files(project: Project, paths: Iterable[str]) -> dict[str, list[Lesson
     paths = list(paths)
     wanted = set(paths)
     names = [encodable(os.path.basename(path)) for path in paths] if len(paths) <= _MOST_NAMES else []
+    shared = "" if names else encodable(os.path.commonprefix(paths))  # noqa: RUF071 (any shared text will do)
     with store.Reading() as db:
-        known = workstreams.lessons(db, project.id, holding=names)
+        known = workstreams.lessons(db, project.id, holding=names, under=shared)
     named: dict[str, list[Lesson]] = {}
     listed: dict[str, list[Lesson]] = {}
     looks_like_a_path = re.compile(r"\.(?<=\w\.)\w|/").search
@@ -90,10 +91,11 @@ def _wanted_in(lists: set[str], wanted: set[str]) -> dict[str, set[str]]:
     not_bare = filterfalse(re.compile(r"\w[\w./-]*\w").fullmatch, lines)
     by_line = {line: {line} for line in lines & wanted}
     by_line |= {line: found for line in not_bare if (found := _mentions(line) & wanted)}
+    telling = set(by_line)
     return {
-        text: {path for line in telling for path in by_line[line]}
+        text: {path for line in own for path in by_line[line]}
         for text in lists
-        if (telling := by_line.keys() & text.split("\n"))
+        if (own := telling.intersection(text.split("\n")))
     }
 
 
