@@ -53,6 +53,16 @@ def test_files_and_tasks_give_the_same_terms(text):
     assert all(term[0] not in "/+=<#" for term in task.parse(text).weights)
 
 
+_MARKUP = ["```", "<!--", "-->", "### ", "**", "$ ", "- ", ": ", "1.2", " ", "    ", "\n", "cart", "tax"]
+
+
+@given(st.lists(st.sampled_from(_MARKUP)).map("".join))
+def test_no_markup_hides_a_word_of_a_task_and_line_endings_change_nothing(body):
+    parsed = task.parse(f"Help\n{body}")
+    assert all(parsed.weights[term] > 0 for term in terms.of_text(body))
+    assert task.parse(f"Help\n{body}".replace("\n", "\r\n")) == parsed
+
+
 _PIECES = [
     "tests",
     "test_",

@@ -38,6 +38,7 @@ def _lines(body: str) -> Iterator[tuple[_Kind, str]]:
         text = " ".join(line.split())
         if text.startswith("```") and text.count("```") == 1:
             is_fenced = not is_fenced
+            yield "code" if " " in text else "form", text  # a language's name, unless the code starts here
         elif is_comment or (text.startswith("<!--") and not is_fenced):
             is_comment = "-->" not in text
             yield "form", text
