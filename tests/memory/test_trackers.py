@@ -190,3 +190,18 @@ def test_restoring_a_tracker_that_was_too_long_for_its_handover_says_so(tracked)
         tracked.handover("billing")
         tracked.write({PATH: None})
         assert ("is missing" in tracked.relay("track", "billing").stderr) == is_cut
+
+
+def test_a_save_says_when_it_holds_only_the_start_of_the_tracker(tracked):
+    for filler, is_cut in ((0, False), (300, True)):
+        tracked.write({PATH: PLAN + ("text " * 200 + "\n\n") * filler})
+        said = tracked.relay("handover", "billing", "--file", "-", stdin='{"topic": "Backfill"}').stderr
+        assert (f"only the first 200 kB of {PATH}" in said) == is_cut
+
+
+def test_advice_does_without_a_tracker_that_cannot_be_read(tracked):
+    tracked.write({PATH: PLAN.encode("utf-16")})
+    assert "Save it as UTF-8" in tracked.relay("advise").stdout
+    advice = tracked.json("advise")
+    assert (advice["recommendation"], advice["phase"]) == ("continue", None)
+    assert PATH in advice["tracker_fault"]

@@ -6,6 +6,7 @@ from relay import config
 from relay.agents import transcripts
 from relay.agents.clients import caller
 from relay.autosave import catch_up
+from relay.errors import RelayError
 from relay.git import repository
 from relay.memory import autosaves, marks, store, trackers, workstreams
 from relay.memory.autosaves import Autosave
@@ -40,6 +41,7 @@ class Evidence(NamedTuple):
     uncommitted: list[str] | None  # None outside git
     phase: Position | None
     at_limit: bool = False
+    tracker_fault: str | None = None  # why there is no phase, if the tracker cannot be read
 
 
 class Advice(NamedTuple):
@@ -57,6 +59,11 @@ def gather(project: Project) -> Evidence:
         workstream = workstreams.get(db, project.id, name or "")
     saved_at = workstream.saved_at if workstream else 0
     context = _context(session) if session else None
+    phase, fault = None, None
+    try:
+        phase = _position(project, name) if name else None
+    except (RelayError, OSError) as error:  # the other evidence still makes a recommendation
+        fault = f"{error.cause} {error.hint}" if isinstance(error, RelayError) else str(error)
     return Evidence(
         agent=session.agent if session else None,
         session=session.session if session else None,
@@ -65,8 +72,9 @@ def gather(project: Project) -> Evidence:
         heavy=context is not None and context.percent >= config.load(project).memory_heavy_percent,
         messages_since_save=sum(at > saved_at for at in session.message_times) if session else None,
         uncommitted=[each.path for each in repository.uncommitted(project.root)] if project.is_git else None,
-        phase=_position(project, name) if name else None,
+        phase=phase,
         at_limit=session is not None and session.state == "limit",
+        tracker_fault=fault,
     )
 
 

@@ -39,6 +39,7 @@ def _rows(evidence: advice.Evidence) -> list[tuple[str, str]]:
         "Context": "unknown",
         "Unsaved": "unknown",
         "Uncommitted": "unknown: no git",
+        "Phase": evidence.tracker_fault or "no tracker",
     }
     if evidence.agent:
         rows["Session"] = f"{CLIENTS[evidence.agent].title} {evidence.session}"
@@ -51,6 +52,6 @@ def _rows(evidence: advice.Evidence) -> list[tuple[str, str]]:
     if (paths := evidence.uncommitted) is not None:
         names = ", ".join(paths[:3]) + (", …" if len(paths) > 3 else "")
         rows["Uncommitted"] = f"{count(len(paths), 'file')}: {names}" if paths else "nothing"
-    phase = evidence.phase
-    rows["Phase"] = f"{phase.title}: {phase.done} of {phase.total} done" if phase else "no tracker"
+    if phase := evidence.phase:
+        rows["Phase"] = f"{phase.title}: {phase.done} of {phase.total} done"
     return list(rows.items())

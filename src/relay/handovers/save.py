@@ -12,9 +12,7 @@ from relay.memory.handover import Draft
 from relay.memory.records import Record
 from relay.project import Project
 from relay.sync import background
-from relay.text import clip
-
-_TRACKER_BYTES = 200_000
+from relay.text import clip, size
 
 
 class Saved(NamedTuple):
@@ -45,12 +43,18 @@ def save(
     copies.take_in_edits(project, [name])
     warnings: list[str] = []
     tracker_path, tracker_text = _log_in_tracker(project, name, draft, warnings)
+    tracker_text = drafts.tidy_text(tracker_text)
+    if size(tracker_text) > trackers.COPY_BYTES:
+        warnings.append(
+            f"The handover holds only the first {trackers.COPY_BYTES // 1000} kB of {tracker_path}, "
+            "so sync and export leave the rest behind. Commit the file, or move its old sessions to another."
+        )
     rest: dict[str, Any] = {
         "environment": environment.capture(project, draft),
         "source": source,
         "changes": changes or {},
         "tracker_path": tracker_path,
-        "tracker_text": clip(drafts.tidy_text(tracker_text), _TRACKER_BYTES),
+        "tracker_text": clip(tracker_text, trackers.COPY_BYTES),
     }
     with store.Writing() as db:
         record, unknown = succession.compose(db, author, name, draft, **rest)

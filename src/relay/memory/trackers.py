@@ -13,7 +13,8 @@ from relay.memory.tracker import Tracker
 from relay.project import Project
 from relay.text import encodable, size
 
-_NEARLY_FULL_COPY = 199_000  # bytes
+COPY_BYTES = 200_000  # how much of a tracker a handover holds
+_NEARLY_FULL_COPY = COPY_BYTES - 1_000
 _OVERVIEW = "What this project is for, and what finished looks like."
 _FIRST_PHASES = {"Plan": ["Write the overview", "Split the work into phases that each fit one session"]}
 
