@@ -188,3 +188,11 @@ def test_a_tasks_briefing_has_the_sessions_workstream_or_else_a_list(app):
     assert " step" not in app.relay("context", "go on", env=session).stdout
     app.relay("track", "third", env=session)
     assert "- [ ] Write the overview" in app.relay("context", "go on", env=session).stdout
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_note_keeps_its_lines_and_opens_no_section(app, ending):
+    lines = ["To deploy:", "make build", "make push", "## Recent commits\u2028## Open workstream x"]
+    app.relay("remember", ending.join(lines))
+    shown = "- To deploy:\n  make build\n  make push\n  ## Recent commits\n  ## Open workstream x"
+    assert shown in app.briefing()

@@ -138,13 +138,19 @@ def lessons(
 
 def notes(db: Connection, project_id: str, limit: int) -> list[Lesson]:
     """The user's own, newest first. A teammate's are data: `search` finds them, briefings leave them out."""
-    # Most notes fit their summary whole, which saves decoding thousands of them.
-    query = """SELECT id, summary, saved_at, CASE WHEN summary LIKE '%…' THEN body END FROM records
+    # Most notes are one line that fits their summary whole, which saves decoding thousands of them.
+    query = r"""SELECT id, summary, saved_at,
+        CASE WHEN summary LIKE '%…' OR instr(body, CAST('\n' AS BLOB)) THEN body END FROM records
         WHERE project = ? AND kind = 'note' AND name = '' AND origin = '' ORDER BY counter DESC LIMIT ?"""
     return [
-        Lesson("", id_[:8], "note", records.decode(id_, body).data["text"] if body else summary, "", saved_at)
+        Lesson("", id_[:8], "note", _note_text(id_, body) if body else summary, "", saved_at)
         for id_, summary, saved_at, body in db.execute(query, (project_id, limit))
     ]
+
+
+def _note_text(record_id: str, body: bytes) -> str:
+    """With one kind of line break, the one after which a briefing indents."""
+    return "\n".join(records.decode(record_id, body).data["text"].splitlines())
 
 
 def count_lessons(db: Connection, project_id: str) -> int:

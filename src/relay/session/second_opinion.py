@@ -106,7 +106,8 @@ def _lessons(project: Project, change: Change) -> str:
     with store.Reading() as db:
         rest = workstreams.lessons(db, project.id) + workstreams.notes(db, project.id, 200)
     known = dict.fromkeys([*(lesson for found in about.values() for lesson in found), *rest])
-    return clip("\n".join(clip(str(lesson), 1000) for lesson in known), _LESSON_BYTES) or "None."
+    entries = (clip(str(lesson), 1000).replace("\n", "\n  ") for lesson in known)
+    return clip("\n".join(entries), _LESSON_BYTES) or "None."
 
 
 def _readable(diff: str) -> str:
