@@ -415,3 +415,23 @@ def test_forgetting_reaches_the_run_logs_of_the_users_other_machines(pair, new_c
         laptop.relay("export", "x", "-o", tmp_path / "x.relay")
         desktop.relay("import", tmp_path / "x.relay")
     assert desktop.files_holding("zanzibar", desktop.data, desktop.cwd) == []
+
+
+@pytest.mark.parametrize("keeps_footer", [True, False])
+def test_editing_a_handover_from_an_autosave_is_no_consent_to_send_it(pair, keeps_footer):
+    laptop = pair.laptop
+    join("origin", laptop)
+    saved(laptop, "x", "a tpyo", "autosave", user_said=["my private words"])
+    [path] = laptop.data.glob("sessions/*/x/latest-handover.md")
+    for old, new in (("tpyo", "typo"), ("typo", "mended topic")):
+        text = path.read_text().replace(old, new)
+        path.write_text(text if keeps_footer else text.partition("<!-- relay")[0])
+        synced(laptop)
+    with acting_as(laptop) as user:
+        dead_ends.add(user.project, "x", ["A longer timeout"], Draft("a task"), Environment())
+    laptop.relay("handover", "x")
+    synced(laptop)
+    assert b"my private words" not in shared_bytes(pair)
+    assert "quotes you" in laptop.relay("export", "x", "-o", laptop.folder / "x.md").stderr
+    assert "my private words" in laptop.relay("sync", "--yes").stderr
+    assert b"mended topic" in shared_bytes(pair)

@@ -11,6 +11,7 @@ from relay.cli import here, output
 from relay.errors import RelayError, UsageError
 from relay.handovers import export as exporting
 from relay.handovers import importing, importing_folders
+from relay.memory.handover import QUOTING
 from relay.project import Project
 from relay.sync import background, waiting
 from relay.sync.tally import counted
@@ -58,7 +59,7 @@ def export(name: str, form: str | None, path: str | None, as_json: bool) -> None
         output.say(f"Wrote {path} ({count(len(handovers), 'handover')}). To read it in: relay import FILE")
     if form != "bundle" and (changes := held[0].data.get("changes")):
         output.note(f"Left out: {waiting.describe(changes)}. A bundle holds them: --format bundle")
-    if any(record.data.get("source") == "autosave" for record in handovers):
+    if any(record.data.get("source") in QUOTING for record in handovers):
         output.warn(
             "It holds a handover that was made from an autosave, and quotes you. Read it before sharing."
         )

@@ -31,7 +31,7 @@ def add(project: Project, name: str, texts: Sequence[str], first: Draft, environ
         # Old next steps must not come to look fresh.
         saved_at = heads[0].record.saved_at if heads else None
         # It still quotes the user, so sync must still ask before sending it.
-        source = "autosave" if latest.source == "autosave" else "run"
+        source = latest.source if latest.source in handover.QUOTING else "run"
         record, _ = succession.compose(db, author, name, new, saved_at, source=source, **rest)
         outcome = ledger.take(db, author, [record])
     copies.update(project, outcome)

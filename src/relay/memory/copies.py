@@ -10,7 +10,7 @@ from relay import files, places
 from relay import project as projects
 from relay.errors import RelayError
 from relay.memory import drafts, ledger, markdown, names, records, store, succession, workstreams
-from relay.memory.handover import ITEM_FIELDS
+from relay.memory.handover import ITEM_FIELDS, QUOTING
 from relay.memory.ledger import Author, Outcome
 from relay.memory.records import Record
 from relay.project import Project
@@ -88,7 +88,10 @@ def restore(text: str, footer: markdown.Footer) -> Record:
     return validate.parse(records.encode(envelope))
 
 
-def _store(author: Author, name: str, text: str, saved_at: float | None, own: bool) -> Outcome:
+def _store(
+    author: Author, name: str, text: str, saved_at: float | None, own: bool, in_place: bool = False
+) -> Outcome:
+    """`in_place` is for the workstream's own latest copy, which may have lost its footer in the edit."""
     footer = markdown.read_footer(text)
     if footer and not footer.edited and footer.record.name == name:
         record = restore(text, footer)
@@ -108,8 +111,11 @@ def _store(author: Author, name: str, text: str, saved_at: float | None, own: bo
     with store.Writing() as db:
         original = _edited_head(db, author.project, name, footer)
         carried = {key: original.data[key] for key in _NOT_IN_A_DRAFT if original and key in original.data}
+        latest = workstreams.latest(db, author.project.id, "handover", name, 1) if in_place else []
+        edited = latest[0].record.data if latest and not footer else earlier
+        source = "edited autosave" if edited.get("source") in QUOTING else "file"
         record = succession.compose(
-            db, author._replace(address=writer), name, draft, saved_at, source="file", **carried
+            db, author._replace(address=writer), name, draft, saved_at, source=source, **carried
         ).record
         envelope = json.loads(record.body)
         envelope["data"].update(
@@ -144,7 +150,7 @@ def _keep_edit(project: Project, folder: str, name: str, stamp: str | None) -> N
         return
     author = Author(project, projects.user(project))
     try:
-        outcome = _store(author, name, drafts.read(path, records.MAX_BYTES), None, own=False)
+        outcome = _store(author, name, drafts.read(path, records.MAX_BYTES), None, own=False, in_place=True)
     except store.StoreError:
         raise
     except RelayError:

@@ -56,12 +56,14 @@ class Handover(NamedTuple):
     retires: Sequence[str] = ()  # ids of items, from this handover and those before it
     other: str = ""
     environment: Environment = Environment()
-    source: str = "written"  # or: autosave, run, file
+    source: str = "written"  # or: autosave, edited autosave, run, file
     tracker_path: str = ""  # relative to the project's root
     tracker_text: str = ""
     changes: Mapping[str, Any] = {}  # unfinished code that travels with it
 
 
+# The sources of handovers that hold words from a transcript, which leave the machine only once shown.
+QUOTING = ("autosave", "edited autosave")
 ITEM_FIELDS = ("decisions", "dead_ends")
 
 

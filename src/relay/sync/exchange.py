@@ -11,7 +11,7 @@ from typing import NamedTuple
 from relay import files, places
 from relay import project as projects
 from relay.errors import RelayError, UsageError
-from relay.memory import copies, ledger, records, scrub, store, traces, validate, workstreams
+from relay.memory import copies, handover, ledger, records, scrub, store, traces, validate, workstreams
 from relay.memory.ledger import Author
 from relay.memory.records import Record
 from relay.project import Project
@@ -224,7 +224,7 @@ def _checked(name: str, body: bytes | RelayError) -> Record:
 
 
 def _quotes_the_user(record: Record) -> bool:
-    return record.kind == "handover" and record.data.get("source") == "autosave"
+    return record.kind == "handover" and record.data.get("source") in handover.QUOTING
 
 
 def _link(record: Record) -> Record:
