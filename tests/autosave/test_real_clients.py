@@ -183,3 +183,23 @@ def test_a_disabled_session_is_kept_only_from_where_it_is_resumed_with_relay(box
     first.ask(TASK, *EDITING[first.name], *resume)
     assert [entry["topic"] for entry in box.json("autosaves")] == [TASK]
     assert box.files_holding("zanzibar", box.data) == []
+
+
+@pytest.mark.parametrize("origin", ["disabled", "forgotten", "ordinary"])
+def test_a_fork_brings_back_nothing_that_was_kept_out(box, pair, origin):
+    first, _ = pair
+    first.model.script(edit(box), {"text": "Done in zanzibar."})
+    env = {"RELAY_DISABLE": "1"} if origin == "disabled" else {}
+    answer = first.ask("Something about zanzibar", *EDITING[first.name], env=env)
+    if origin == "forgotten":
+        box.relay("forget", box.json("autosaves")[0]["id"], "--yes")
+    fork = (
+        ("--resume", answer["session_id"], "--fork-session")
+        if first.name == "claude"
+        else ("fork", answer[0]["thread_id"])
+    )
+    first.model.script({"write": box.cwd / "other.py", "content": "x\n"}, {"text": "Done."})
+    first.ask(TASK, *EDITING[first.name], *fork)
+    is_whole = (origin, first.name) == ("ordinary", "claude")
+    assert box.json("autosaves")[0]["topic"] == ("Something about zanzibar" if is_whole else TASK)
+    assert bool(box.files_holding("zanzibar", box.data)) == (origin == "ordinary")

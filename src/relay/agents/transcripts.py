@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 
 from relay import files
 from relay.agents.clients import CLAUDE, CODEX
@@ -46,6 +47,13 @@ def find(root: str, session: str) -> tuple[str, str] | None:
             if name.endswith(f"-{session}.jsonl"):
                 return agent, os.path.join(folder, name)
     return None
+
+
+def origins(path: str) -> set[str]:
+    """Claude Code copies a session's lines into its fork, and only its replies still say whose they were."""
+    with open(path, "rb") as file:
+        found = map(re.compile(rb'"requestSessionId":"([\w-]+)"').search, file)
+        return {match[1].decode() for match in found if match}
 
 
 def belongs(path: str, root: str) -> bool:

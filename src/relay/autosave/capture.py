@@ -16,7 +16,7 @@ def capture(project: Project, agent: str, session: str, transcript: str, *, ende
     watch = catch_up.Watch(project)
     # A session that was closed before its first prompt has no transcript.
     if watch.capturing and (stamp := files.stamp(transcript)):
-        scan = Scan(project, Source(agent, session, transcript), watch.floor_of(session))
+        scan = Scan(project, Source(agent, session, transcript), watch.floor_of(session, transcript))
         autosave = scan.store(ended=ended)
         advice.nudge_once(autosave, config.load(project).memory_heavy_percent)
         watch.seen[transcript] = [agent, session, "" if scan.is_unreadable else stamp]

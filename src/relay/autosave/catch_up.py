@@ -44,9 +44,14 @@ class Watch:
             if self.capturing and not was_capturing:
                 self.floor = time.time()  # what was said meanwhile stays unread
 
-    def floor_of(self, session: str) -> float:
+    def floor_of(self, session: str, transcript: str) -> float:
         """Nothing that the session did before this time may go into its autosave."""
-        return max(self.floor, marks.disabled_until(session))
+        floors = [self.floor, marks.disabled_until(session)]
+        if forked := marks.read(session, marks.FORKED):
+            for origin in transcripts.origins(transcript) - {session}:
+                kept_out = max(marks.disabled_until(origin), autosaves.forgotten_until(self._project, origin))
+                floors.append(min(kept_out, float(forked)))
+        return max(floors)
 
     def save(self) -> None:
         newest = sorted(self.seen.items(), key=lambda entry: entry[1][2] or "~")[-WATCHED:]
@@ -157,7 +162,7 @@ def _read(
         agent, session, _ = watch.seen[path]
         if useful < BACKLOG and marks.read(session, autosaves.RUN_MARK) is None:
             try:
-                scan = Scan(project, Source(agent, session, path), watch.floor_of(session), deadline)
+                scan = Scan(project, Source(agent, session, path), watch.floor_of(session, path), deadline)
                 useful += scan.store(compacted=session == current).useful
             except (OSError, RelayError) as error:
                 warnings.append(f"Cannot autosave {path}: {error}")

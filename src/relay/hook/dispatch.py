@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from typing import Any
 
 from relay.hook.event import Event
@@ -22,6 +23,8 @@ def answer(agent: str, payload: dict[str, Any], *, disabled: bool = False) -> by
         return b""
     if event.name == "SessionStart":
         marks.note_enabled(event.session)
+        if event.text("source") == "fork":
+            marks.write(event.session, marks.FORKED, str(time.time()))
     if event.name == "UserPromptSubmit":
         return _as_context(event, _on_prompt(event))
     if event.name == "UserPromptExpansion":

@@ -236,7 +236,9 @@ def expire() -> None:
         for parent, _, names in os.walk(top):
             for name in names:
                 # What keeps a transcript unread must last as long as the transcript may.
-                lasting = name in ("forgotten", "watch") or name.endswith(f".{marks.DISABLED}")
+                lasting = name in ("forgotten", "watch") or name.endswith(
+                    (f".{marks.DISABLED}", f".{marks.FORKED}")
+                )
                 if not lasting and _modified(f"{parent}/{name}") < time.time() - lifetime:
                     files.remove(f"{parent}/{name}")
 

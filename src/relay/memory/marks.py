@@ -8,6 +8,7 @@ from relay import files, places
 WORKSTREAM = "workstream"
 TOLD_UNTIL = "told-until"  # the time up to which the session knows what was saved
 DISABLED = "disabled"  # the time up to which it ran with RELAY_DISABLE
+FORKED = "forked"  # when it was made as a copy of another session
 _STILL = "inf"
 
 
