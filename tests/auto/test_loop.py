@@ -225,3 +225,22 @@ def test_a_run_stopped_during_its_check_leaves_nothing_running_and_resumes(box, 
 
     assert "+    return a + b" in box.relay("runs", "diff").stdout
     assert relay("runs", "resume")["status"] == "verified" and len(codex.model.requests) == 2
+
+
+def test_a_dry_run_finds_what_would_stop_a_pull_request(box, app, codex):
+    box.commit({"plan.md": "- [ ] Fix add\n"})
+    for command in (AUTO, ("plan", "--from", "plan.md", "--until", "pytest")):
+        assert "needs a remote" in box.relay(*command, "--dry-run", "--mode", "pr", status=1).stderr
+    box.git("remote", "add", "origin", box.folder / "remote.git")
+    stage.program(box, "gh", "exit 1")
+    box.relay(*AUTO, "--dry-run", "--mode", "pr")
+
+
+def test_a_run_belongs_to_the_workstream_of_the_session_that_starts_it(box, app, codex, relay):
+    session = {"CLAUDE_CODE_SESSION_ID": "session-1"}
+    box.handover("sums", next_steps=["Handle negative numbers"])
+    box.handover("other")
+    box.relay("resume", "sums", env=session)
+    codex.model.script(edit(box, RIGHT), DONE)
+    assert box.json(*AUTO, env=session)["workstream"] == "sums"
+    assert "Handle negative numbers" in codex.model.seen()

@@ -9,9 +9,9 @@ from relay.git import command as git
 from relay.git import repository, snapshot, trees
 from relay.memory import names, store, workstreams
 from relay.project import Project
-from relay.recall import active
 from relay.session import runs
 from relay.session.runs import Run
+from relay.session.task import workstream
 
 
 def require_commit(project: Project) -> str:
@@ -34,14 +34,13 @@ def new_run(
     project: Project, kind: str, task: str, terms: Terms, *, from_worktree: bool
 ) -> tuple[Run, State]:
     base = require_commit(project)
-    if terms.mode == "pr":
-        _require_publishable(project, from_worktree)
+    require_publishable(project, terms, from_worktree)
     if from_worktree:
         message = "Uncommitted work that a relay run started from"
         base = trees.commit(project.root, snapshot.take(project.root), base, message)
     run = runs.new(project, kind, task)
     slug = names.suggest(run.task)
-    run.workstream = active.workstream(project) or (f"{slug}-{run.id}" if _is_taken(project, slug) else slug)
+    run.workstream = workstream(project) or (f"{slug}-{run.id}" if _is_taken(project, slug) else slug)
     # git cannot have both a branch `relay` and branches beneath it.
     prefix = "relay-" if repository.resolve(project.root, "refs/heads/relay") else "relay/"
     run.branch = f"{prefix}{slug}-{run.id}"
@@ -64,7 +63,9 @@ def _is_taken(project: Project, name: str) -> bool:
     return found is not None and bool(found.origin or found.closed)
 
 
-def _require_publishable(project: Project, from_worktree: bool) -> None:
+def require_publishable(project: Project, terms: Terms, from_worktree: bool) -> None:
+    if terms.mode != "pr":
+        return
     if from_worktree:
         raise UsageError("--mode pr would push your uncommitted work.", "Commit it, or pass --start head.")
     remote(project)

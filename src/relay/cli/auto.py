@@ -82,6 +82,7 @@ def auto(task: str, origin: str | None, dry_run: bool, as_json: bool, **options:
         )
     show_terms(terms)
     if dry_run:
+        require_startable(project, terms, origin)
         output.note("This was a dry run: nothing was started.")
         if as_json:
             output.print_json({**outcome.NOT_STARTED, "checks": terms.checks})
@@ -154,6 +155,13 @@ def takes_work_along(project: Project, terms: Terms, origin: str | None, tracker
         choices = click.Choice(["head", "worktree"])
         origin = click.prompt(f"{have} Start without it, or with it?", type=choices, err=True)
     return bool(dirty) and origin != "head"
+
+
+def require_startable(project: Project, terms: Terms, origin: str | None, tracker: str = "") -> None:
+    """For a dry run, which refuses what a run would, but asks nothing."""
+    start.require_publishable(
+        project, terms, bool(origin) and takes_work_along(project, terms, origin, tracker)
+    )
 
 
 def show_terms(terms: Terms) -> None:

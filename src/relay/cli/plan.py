@@ -41,6 +41,7 @@ def plan(
     if tracker and not steps:
         raise RelayError(f"{source} has no open items.", "A step is a line such as: - [ ] Add the parser")
     if tracker and dry_run:
+        auto.require_startable(project, terms, origin, tracker)
         auto.show_steps(steps)
         if as_json:
             shown = [{"task": step.task, "checks": step.checks} for step in steps]
