@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -21,7 +21,7 @@ from relay.handovers import inbox, listing, lookup
 from relay.handovers import resume as resuming
 from relay.handovers.save import save
 from relay.index.locate import locate as locate_files
-from relay.memory import copies, drafts, notes, store
+from relay.memory import drafts, notes
 from relay.project import Project
 from relay.recall.search import search as search_memory
 from relay.sync import background, changes, waiting
@@ -151,10 +151,7 @@ class Tools:
     def _project(self) -> Iterator[Project]:
         """Found for each call, since the server outlives a `git init`. A failure becomes the tool's error."""
         try:
-            project = inbox.collect(projects.find(self.directory), self.directory)
-            with suppress(store.ReadOnlyError, OSError):  # a sandbox can still read what is stored
-                project = copies.take_in_edits(project)
-            yield project
+            yield inbox.with_hand_edits(inbox.collect(projects.find(self.directory), self.directory))
         except RelayError as error:
             raise ToolError(encodable(f"{error.cause} {error.hint}".strip())) from error
         except OSError as error:

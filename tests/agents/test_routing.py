@@ -56,6 +56,7 @@ def test_the_order_of_the_steps(box, app, claude, codex, settings, request, monk
         ("web/*.tsx", "fix ./web/App.tsx", True),
         ("App.tsx", "fix web/App.tsx", True),
         ("/web/", "fix web/App.tsx", True),
+        ("/api/*", "speed up /api/users", True),
         ("Node.js", "upgrade node.js", True),
         ("web/", "speed up the web crawler", False),
         ("web/*.tsx", "fix docs/App.tsx", False),

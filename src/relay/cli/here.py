@@ -1,7 +1,5 @@
 """The project and the agent session that a command was typed in."""
 
-import contextlib
-
 import click
 
 from relay import project as projects
@@ -12,6 +10,8 @@ from relay.handovers import inbox
 from relay.memory import store, workstreams
 from relay.project import Project
 
+with_hand_edits = inbox.with_hand_edits
+
 
 def project() -> Project:
     """With any save that a sandbox left waiting taken in."""
@@ -20,18 +20,6 @@ def project() -> Project:
 
         confinement.require_sessions_own_project()
     return inbox.collect(projects.find(), ".")
-
-
-def with_hand_edits(current: Project) -> Project:
-    """For commands that show handovers. A sandbox can still read what is stored."""
-    with contextlib.suppress(store.ReadOnlyError, OSError):
-        with store.Reading() as db:
-            changed = workstreams.edited_copies(db, current)
-        if changed:
-            from relay.memory import copies  # late: there is nearly never anything to take in
-
-            return copies.take_in_edits(current, changed)
-    return current
 
 
 def session() -> str | None:

@@ -1,12 +1,11 @@
 """One self-contained file for a workstream."""
 
-import contextlib
 import json
 from collections.abc import Sequence
 from sqlite3 import Connection
 
-from relay.handovers import listing
-from relay.memory import copies, markdown, records, store, workstreams
+from relay.handovers import inbox, listing
+from relay.memory import markdown, records, store, workstreams
 from relay.memory.records import Record
 from relay.project import Project
 
@@ -26,8 +25,7 @@ def latest(db: Connection, project: Project, wanted: str) -> list[Record]:
 
 def export(project: Project, wanted: str, form: str) -> tuple[bytes, list[Record]]:
     """The file, and the records in it."""
-    with contextlib.suppress(store.ReadOnlyError, OSError):  # a sandbox can still read what is stored
-        project = copies.take_in_edits(project)
+    project = inbox.with_hand_edits(project)
     with store.Reading() as db:
         head = latest(db, project, wanted)[0]
         if form == "bundle":

@@ -1,4 +1,4 @@
-"""Saves that wait in `.relay/inbox/` because a sandbox kept them from the store."""
+"""What waits to be taken in: hand edits, and saves in `.relay/inbox/` that a sandbox kept from the store."""
 
 import os
 import time
@@ -31,6 +31,22 @@ def collect(project: Project, directory: str) -> Project:
         if files.list_folder(folder):
             project = _take_in(project, folder)
     return project
+
+
+def with_hand_edits(project: Project) -> Project:
+    """For whatever shows handovers."""
+    from relay.memory import store, workstreams  # late: hooks pass through `collect` on every turn
+
+    try:
+        with store.Reading() as db:
+            changed = workstreams.edited_copies(db, project)
+        if not changed:
+            return project
+        from relay.memory import copies  # late: there is nearly never anything to take in
+
+        return copies.take_in_edits(project, changed)
+    except (store.ReadOnlyError, OSError):  # a sandbox can still read what is stored
+        return project
 
 
 def _take_in(project: Project, folder: str) -> Project:

@@ -1,6 +1,5 @@
 """Which agent gets a task, and why."""
 
-import fnmatch
 import os
 import re
 import time
@@ -151,8 +150,8 @@ class _Evidence:
 
     def _touches(self, pattern: str) -> bool:
         glob = f"{pattern}*" if pattern.endswith("/") else pattern  # or the word "web" would match web/
-        named = (path.removeprefix("./") for path in re.findall(r"[\w./-]*\w", self.task))
-        return any(fnmatch.fnmatch(path, glob) or matches(path, glob) for path in (*named, *self._files))
+        named = (path.removeprefix("./").lstrip("/") for path in re.findall(r"[\w./-]*\w", self.task))
+        return any(matches(path, glob) for path in (*named, *self._files))
 
     def _on_workstream(self) -> tuple[str, str]:
         if not self.workstream:
