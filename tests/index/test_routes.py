@@ -110,6 +110,55 @@ def test_routes(path):
     assert {(route.name, route.line) for route in found} == expected
 
 
+GO = "package main\nfunc main() {\n%s\n}"
+JAVA = '@RequestMapping("/pets") class Pets { %s void one() {} }'
+RAILS = "Rails.application.routes.draw do\n%s\nend"
+ROUTER = (
+    'r = APIRouter(dependencies=[Depends(role("admin"))], prefix="/users")\n@r.get("/me")\ndef me(): ...\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("ending", "source", "expected"),
+    [
+        ("py", ROUTER, "GET /users/me"),
+        ("py", ROUTER + 'app.include_router(r, tags=["a"], prefix="/v1")', "GET /v1/users/me"),
+        ("py", ROUTER + 'app.register_blueprint(r, url_prefix="/v1")', "GET /v1/me"),
+        ("py", '@app.get("/v" + VERSION)\ndef f(): ...', ""),
+        ("py", 'urlpatterns = [path("a/" + B + "/c", view)]', ""),
+        ("js", 'app.use("/api", cors(), auth, router);\nrouter.get("/me", show);', "GET /api/me"),
+        ("js", 'clientRouter.get("/clients", list);', "GET /clients"),
+        ("js", 'request(server).get("/clients", () => {});', ""),
+        ("js", 'app.get(`/${version}/x`, f);\napp.get("/v" + n + "/x", f);', ""),
+        ("go", GO % 'client.Post("/remote", "application/json", body)', ""),
+        ("go", GO % 'r.Group("/v1").GET("/me", show)', "GET /v1/me"),
+        ("go", GO % 's.admin = r.Group("/admin")\ns.admin.GET("/me", show)', "GET /admin/me"),
+        ("java", JAVA % '@GetMapping(value = Paths.ONE, produces = "text/plain")', ""),
+        ("java", JAVA % '@GetMapping("/one/" + ID)', ""),
+        ("java", JAVA % '@RequestMapping(value = "/old", method = POST)', "POST /pets/old"),
+        ("rb", RAILS % "resources :statuses, only: [] do\nget :feed\nend", "GET /statuses/:status_id/feed"),
+        ("rb", RAILS % "resources :photos, :videos, only: :index", "GET /photos, GET /videos"),
+        (
+            "rb",
+            RAILS % "resources :posts, param: :slug, only: %i(show edit)",
+            "GET /posts/:slug, GET /posts/:slug/edit",
+        ),
+        ("rb", RAILS % 'scope path: "/:team/v1.0" do\nget "up"\nend', "GET /:team/v1.0/up"),
+        ("rb", RAILS % 'namespace :admin, path: "" do\nget "up"\nend', "GET /up"),
+        ("rb", RAILS % "concern :liked do\nresources :likes\nend", ""),
+        ("rb", RAILS % 'get path\nget "/#{page}"\nconstraints(->(r) { r.session.delete("k") })', ""),
+    ],
+)
+def test_a_route_has_its_whole_path_or_is_not_found(ending, source, expected):
+    found = routes.find(syntax.parse(f"a.{ending}", source.encode()), source.encode())
+    assert ", ".join(route.name for route in found) == expected
+
+
+def test_the_limit_counts_routes_and_not_declarations():
+    source = (RAILS % ("resources :photos\n" * 300)).encode()
+    assert len(routes.find(syntax.parse("routes.rb", source), source)) == 2_000
+
+
 def test_next_routes_come_from_paths_inside_a_next_application_only(box):
     page = "export default function Page() {}\n"
     box.repo(

@@ -14,17 +14,20 @@ _Route = tuple[list[str], str, Node]
 
 MAX_PER_FILE = 2_000
 _VERBS = "get|post|put|patch|delete|head|options"
-_STRING = r"""r?(?P<quote>["'`])(?P<path>[^\n]{0,500}?)(?P=quote)"""
+# One whole literal: nothing is interpolated into it, or joined to its end.
+_STRING = r"""r?(?P<quote>["'`])(?P<path>(?:(?!(?P=quote)|\$\{)[^\n]){0,500})(?P=quote)(?!\s*[+%.])"""
 _DECORATOR = rf"@(?P<on>[\w.]+)\.(?P<verb>{_VERBS}|route|api_route|websocket)\(\s*(?:\w+=)?{_STRING}"
 _DJANGO = rf"(?<![\w.])(?:path|re_path|url)\(\s*{_STRING}\s*,"
 _EXPRESS = rf"\.(?P<verb>{_VERBS}|all|route)(?:<[^()]{{0,200}}>)?\(\s*{_STRING}\s*(?P<next>[,)])"
 _GO = (
-    rf"\.(?P<verb>{_VERBS.upper()}|{_VERBS.title()}|Any|Handle|HandleFunc|Group)\(\s*{_STRING}\s*(?:,|(?=\)))"
+    rf"\.(?P<verb>{_VERBS.upper()}|{_VERBS.title()}|Any|Handle|HandleFunc|Group)\(\s*{_STRING}"
+    r'\s*(?:,(?!\s*")|(?=\)))'  # a second string is the content type of a client's request
 )
-_PYTHON_PREFIX = (
-    rb"""(?m)^[ \t]*(\w+)(?::[^=\n]*)? *= *[\w.]+\((?:[^()]|\([^()]*\)){0,500}?prefix *= *["']([^"'\n]*)"""
-)
-_EXPRESS_MOUNT = rb"""\.(?:use|route)\(\s*["'`](/[^"'`\n]*)["'`]\s*,\s*(\w+)\s*\)"""
+_ARGUMENTS = rb"(?:[^()]|\((?:[^()]|\([^()]*\))*\)){0,500}?"
+_PREFIX = _ARGUMENTS + rb"""prefix *= *["']([^"'\n]*)"""
+_PYTHON_PREFIX = rb"(?m)^[ \t]*(\w+)(?::[^=\n]*)? *= *[\w.]+\(" + _PREFIX
+_PYTHON_MOUNT = rb"\.(include_router|register_blueprint)\(\s*(\w+)\s*," + _PREFIX
+_EXPRESS_MOUNT = rb"""\.(?:use|route)\(\s*["'`](/[^"'`\n]*)["'`]%s,\s*(\w+)[\s,]*\)""" % _ARGUMENTS
 _SPRING = r"@(?P<verb>Get|Post|Put|Patch|Delete|Request)Mapping\b"
 _HTTP_CLIENT = re.compile(r"axios|http|client|request|agent|fetch|\bky\b|\bcy\b|\$", re.IGNORECASE)
 _NEXT_FILE = re.compile(r"(?:src/)?(?:app/(?P<app>(?:.+/)?)(?P<role>page|route)|pages/(?P<page>.+))\.[jt]sx?")
@@ -37,11 +40,12 @@ _RESOURCE_ACTIONS = (
 
 def find(parsed: Parsed, data: bytes) -> list[Symbol]:
     finder = _FINDERS.get(parsed.language)
-    return [
+    found = (
         Symbol(f"{method} {path}", "route", node.start_point[0] + 1, node.end_point[0] + 1)
         for methods, path, node in (finder(parsed, data) if finder else ())
         for method in methods
-    ]
+    )
+    return list(islice(found, MAX_PER_FILE))
 
 
 def of_next_file(path_in_app: str, symbols: list[Symbol]) -> list[Symbol]:
@@ -64,7 +68,13 @@ def of_next_file(path_in_app: str, symbols: list[Symbol]) -> list[Symbol]:
 
 
 def _python(parsed: Parsed, data: bytes) -> Iterator[_Route]:
-    prefixes = dict(re.findall(_PYTHON_PREFIX, data)) if b"prefix" in data else {}
+    prefixes: dict[bytes, bytes] = {}
+    if b"prefix" in data:
+        prefixes = dict(re.findall(_PYTHON_PREFIX, data))
+        own = dict(prefixes)
+        for how, router, prefix in re.findall(_PYTHON_MOUNT, data):
+            # FastAPI puts it before the router's own; Flask uses it instead.
+            prefixes[router] = prefix + (own.get(router, b"") if how == b"include_router" else b"")
     for match, node in _in_code(_DECORATOR, parsed, data):
         if match["path"][:1] not in (b"", b"/"):
             continue
@@ -98,7 +108,9 @@ def _takes_handler(call: Node, receiver: Node) -> bool:
     """Tell `app.post("/x", handler)` from a client's `api.post("/x", body)`."""
     last = call.children[-1].named_children[-1]
     name = text(receiver)[:80]
-    if _HTTP_CLIENT.search(name.partition(".")[0]) or last.type == "object":
+    owner = name.partition(".")[0]
+    is_client = _HTTP_CLIENT.search(owner) and not re.fullmatch(r"(?i)\w+(?:router|routes|server)", owner)
+    if is_client or last.type == "object":
         return False
     is_router = re.search(r"app|route|server|fastify|^r$", name, re.IGNORECASE)
     is_statement = call.parent is not None and call.parent.type == "expression_statement"
@@ -116,8 +128,9 @@ def _go(parsed: Parsed, data: bytes) -> Iterator[_Route]:
         if match["verb"] != b"Group":
             if match[0].endswith(b","):  # with no handler, it is a client's request
                 yield [stated or _method(_group(match, "verb"))], path, node
-        elif name := re.search(rb"(\w+)\s*:?=\s*$", data[max(0, node.start_byte - 80) : node.start_byte]):
-            groups[name[1].decode()] = path
+        elif node.parent:
+            name = re.search(rb"([\w.]+)\s*:?=\s*$", data[max(0, node.start_byte - 80) : node.start_byte])
+            groups[name[1].decode() if name else text(node.parent)] = path
 
 
 def _spring(parsed: Parsed, data: bytes) -> Iterator[_Route]:
@@ -126,15 +139,25 @@ def _spring(parsed: Parsed, data: bytes) -> Iterator[_Route]:
         owner = node.parent and node.parent.parent
         if not owner:
             continue
-        stated = re.search(r'(?:\(\s*|\b(?:value|path)\s*=\s*)(\{\s*".*?"\s*\}|".*?")', text(node), re.DOTALL)
-        paths = re.findall(r'"(.*?)"', stated[1]) if stated else [""]
+        stated = _spring_values(node, "value", "path")
+        paths = [text(each)[1:-1] for each in stated if each.type == "string_literal"] if stated else [""]
         if owner.type != "method_declaration":
-            prefixes[owner.id] = paths
+            prefixes[owner.id] = paths or [""]
             continue
-        methods = re.findall(r"RequestMethod\.(\w+)", text(node)) or [_method(_group(match, "verb"))]
+        verbs = [text(each).rpartition(".")[2] for each in _spring_values(node, "method")]
+        methods = [_method(verb) for verb in verbs or [_group(match, "verb")]]
         holder = owner.parent and owner.parent.parent
         for prefix in prefixes.get(holder.id if holder else 0, [""]):
             yield from ((methods, _join(prefix, path), node) for path in paths)
+
+
+def _spring_values(annotation: Node, *keys: str) -> list[Node]:
+    arguments = annotation.child_by_field_name("arguments")
+    for argument in arguments.named_children if arguments else ():
+        key, value = argument.child_by_field_name("key"), argument.child_by_field_name("value") or argument
+        if (text(key) if key else "value") in keys and not argument.is_extra:
+            return value.named_children if value.type == "element_value_array_initializer" else [value]
+    return []
 
 
 def _rails(parsed: Parsed, data: bytes) -> Iterator[_Route]:
@@ -145,7 +168,9 @@ def _rails(parsed: Parsed, data: bytes) -> Iterator[_Route]:
     while pending:
         node, paths = pending.pop()
         method = node.child_by_field_name("method") if node.type == "call" else None
-        if method:
+        if method and text(method) == "concern":  # its routes lie wherever it is used
+            continue
+        if method and not node.child_by_field_name("receiver"):
             routes, paths = _rails_call(text(method), node, paths)
             yield from routes
         pending += [(child, paths) for child in reversed(node.named_children)]
@@ -158,26 +183,32 @@ def _rails_call(verb: str, node: Node, paths: dict[str, str]) -> tuple[list[_Rou
     first = re.match(r"""\s*(?::(\w+)(?!\w|\s*=>)|["'](.*?)["'])""", arguments)
     name = first[first.lastindex or 0] if first else ""
 
-    def option(key: str) -> list[str]:
-        value = re.search(rf"\b{key}(?::|\s*=>)\s*(?:%[iw])?(\[.*?\]|[^,]+)", arguments, re.DOTALL)
-        return re.findall(r"[\w/-]+", value[1]) if value else []
+    def option(key: str, *default: str) -> list[str]:
+        value = re.search(rf"\b{key}(?::|\s*=>)\s*(?:%[iw])?(\[.*?\]|\(.*?\)|[^,]+)", arguments, re.DOTALL)
+        if value and value[1][0] in "\"'":
+            return [value[1].strip()[1:-1]]
+        return re.findall(r"\w+", value[1]) if value else list(default)
 
-    here = _join(paths.get("".join(option("on")), paths[""]), "".join(option("path")) or name)
+    base = paths.get("".join(option("on")), paths[""])
+    here = _join(base, *option("path", name))
     if verb in ("resources", "resource"):
-        many = verb == "resources"
-        singular = re.sub(r"(?<=ss)es$|s$", "", re.sub(r"ies$", "y", name))
+        many, key = verb == "resources", "".join(option("param", "id"))
+        several = re.match(r"\s*:\w+((?:,\s*:\w+\b(?!\s*=>))*)", arguments)
+        others = [_join(base, each) for each in re.findall(r"\w+", several[1] if several else "")]
+        singular = re.sub(r"(?:(?<=ss|ch|sh)|(?<=x)|(?<=tus))es$|s$", "", re.sub(r"ies$", "y", name))
         routes: list[_Route] = [
-            ([method], _join(here, tail if many else tail.replace(":id", "").lstrip("/")), node)
+            ([method], _join(each, tail.replace(":id", f":{key}" if many else "").lstrip("/")), node)
+            for each in (here, *others)
             for action, method, tail in _RESOURCE_ACTIONS
-            if action in (option("only") or [action]) and action not in option("except")
+            if action in option("only", action) and action not in option("except")
             if many or action != "index"
         ]
-        nested, member = (f"{here}/:{singular}_id", f"{here}/:id") if many else (here, here)
-        return routes, {"": nested, "member": member, "collection": here}
+        nested, member = (f"{here}/:{singular}_{key}", f"{here}/:{key}") if many else (here, here)
+        return routes if first else [], {"": nested, "member": member, "collection": here}
     if verb == "root":
         return [(["GET"], _join(paths[""]), node)], paths
-    if verb == "match" or verb in _VERBS.split("|"):
-        return [([_method(method) for method in option("via") or [verb]], here, node)], paths
+    if (verb == "match" or verb in _VERBS.split("|")) and first and "#{" not in here:
+        return [([_method(method) for method in option("via", verb)], here, node)], paths
     if verb in ("namespace", "scope", "member", "collection"):
         return [], {"": paths.get(verb, here)}
     return [], paths
