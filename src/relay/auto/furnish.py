@@ -11,7 +11,10 @@ from relay.git import command as git
 from relay.git import worktrees
 from relay.process import run as process
 
-_NEEDED = r"(?:^|/)(?:node_modules/?|vendor/|[^/]+\.egg-info/|_?version\.py|[^/]+\.so|\.pnp\.[^/]+)$"
+_NEEDED = (
+    r"(?:^|/)(?:node_modules/?|vendor/|[^/]+\.egg-info/|_?version\.py|[^/]+\.so|\.pnp\.[^/]+"
+    r"|go\.work(?:\.sum)?|Cargo\.lock)$"
+)
 _VIRTUAL_ENVIRONMENTS = (".venv", "venv")
 
 
@@ -58,7 +61,7 @@ def environment(checkout: str, worktree: str) -> dict[str, str]:
     added["PATH"] = relocate(added["PATH"], checkout, worktree)
     if "NODE_PATH" in os.environ:
         added["NODE_PATH"] = relocate(os.environ["NODE_PATH"], checkout, worktree)
-    if os.path.exists(os.path.join(worktree, "Cargo.toml")):
+    if "CARGO_TARGET_DIR" in os.environ or os.path.exists(os.path.join(worktree, "Cargo.toml")):
         added["CARGO_TARGET_DIR"] = os.path.join(worktree, "target")  # a shared one mixes up the two copies
     return added
 

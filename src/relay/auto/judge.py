@@ -97,6 +97,8 @@ class Judge:
             yield f"Running the check rewrites {', '.join(rewritten[:10])}, so what passed is not this tree."
         if self.space.in_place and (strays := self.space.strays()):
             yield f"git ignores {', '.join(strays[:10])}, so the commit would lack what the check had."
+        if inside := self.space.edits_in_submodules():
+            yield f"The commit would lack the changes inside a submodule: {', '.join(inside[:10])}."
         if self.space.in_place and any(edit.path == "relay.toml" for edit in change.files):
             yield "relay.toml changed, and it steers the review."
         for path, (_, new) in trees.differences(self.root, change.old, change.new).items():

@@ -61,7 +61,7 @@ class Workspace:
         if self.in_place:
             self.put_back()
             if not self.run.attempts:
-                self._leave_out(worktrees.ignored(self.root))
+                self._leave_out(worktrees.ignored(self.root) + worktrees.edits_in_submodules(self.root))
             if self.state.tracker.startswith(f"{self.root}/"):
                 # An untracked one would pass for the run's own file, to be committed or discarded.
                 self._leave_out([os.path.relpath(self.state.tracker, self.root)])
@@ -98,6 +98,11 @@ class Workspace:
     def strays(self) -> list[str]:
         """Ignored files that the agent made."""
         return [path for path in worktrees.ignored(self.folder) if not _is_extra(path, self.state)]
+
+    def edits_in_submodules(self) -> list[str]:
+        """The agent's, in a run in place. No commit of this repository can hold them."""
+        edited = worktrees.edits_in_submodules(self.root) if self.in_place else []
+        return [path for path in edited if path not in self.state.extras]
 
     def check(self, tree: str, commands: Sequence[str], *, is_untouched: bool = False) -> list[Result]:
         """`is_untouched` says that no agent wrote this tree, so whatever appears is a by-product."""

@@ -26,7 +26,7 @@ def remove(root: str, path: str, *, waits: bool = True) -> None:
 
 def reset(path: str, tree: str) -> None:
     """Make the index and the tracked files exactly `tree`."""
-    git.run(path, "read-tree", "--reset", "-u", tree, env=_NO_HOOKS)
+    git.run(path, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree, env=_NO_HOOKS)
 
 
 def untracked(path: str) -> list[str]:
@@ -45,6 +45,16 @@ def submodules(path: str) -> list[str]:
         return []
     staged = git.fields(path, "ls-files", "-z", "--stage")
     return [field.partition("\t")[2] for field in staged if field.startswith("160000")]
+
+
+def edits_in_submodules(path: str) -> list[str]:
+    """Tracked files only: a check may leave others behind."""
+    return [
+        f"{folder}/{name}"
+        for folder in submodules(path)
+        if os.path.exists(os.path.join(path, folder, ".git"))
+        for name in git.fields(os.path.join(path, folder), "diff", "-z", "--name-only", "HEAD", "--")
+    ]
 
 
 def _others(path: str, *flags: str) -> list[str]:
