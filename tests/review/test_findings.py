@@ -12,6 +12,11 @@ def package(**dependencies):
     return json.dumps({"name": "app", "dependencies": dependencies}, indent=2)
 
 
+def crate(wanted, locked=None):
+    lock = {"Cargo.lock": f'name = "Inflector"\nversion = "{locked}"\n'} if locked else {}
+    return {"Cargo.toml": f"[dependencies]\nInflector = {wanted}\n", **lock}
+
+
 CASES = {
     "token": ({"a.py": "x = 1\n"}, {"a.py": f"x = 1\ny = '{TOKEN}'\n"}, "block secret a.py:2"),
     "token with CRLF": (START, {"a.txt": f"\ufeffx\r\n{TOKEN}\r\n"}, "block secret a.txt:2"),
@@ -71,6 +76,24 @@ CASES = {
         {"c/Cargo.toml": '[dependencies]\nserde = "1"\nrand = "1"\n'},
         "warn stale-lock c/Cargo.toml:3",
     ),
+    "Bun's binary lock": (
+        {"package.json": package(a="1"), "bun.lockb": b"\0a"},
+        {"package.json": package(a="2")},
+        "warn stale-lock package.json:4",
+    ),
+    "an override": (
+        {"package.json": "{}", "yarn.lock": "a"},
+        {"package.json": '{"resolutions": {"a": "2"}}'},
+        "warn stale-lock package.json:1",
+    ),
+    "a crate's tag": (
+        crate('{ git = "u", tag = "v1" }', "1.0.0"),
+        crate('{ git = "u", tag = "v2" }'),
+        "warn stale-lock Cargo.toml:2",
+    ),
+    "an older crate": (crate('"0.12"', "0.12.2"), crate('"0.1"'), "warn stale-lock Cargo.toml:2"),
+    "a newer crate": (crate('"1.2"', "1.4.2"), crate('"1.10"'), "warn stale-lock Cargo.toml:2"),
+    "a pinned crate": (crate('"1.2"', "1.4.2"), crate('"~1.2"'), "warn stale-lock Cargo.toml:2"),
     "go.sum": (
         {"go.mod": "module m\nrequire a.io/b v1.0.0\n", "go.sum": "a.io/b v1.0.0 h1:x\n"},
         {"go.mod": "module m\nrequire a.io/b v1.1.0\n"},
@@ -104,6 +127,15 @@ HARMLESS = {
     "lock updated": (
         {"package.json": package(), "yarn.lock": ""},
         {"package.json": package(a="1"), "yarn.lock": "a"},
+    ),
+    "a crate's lock still fits": (crate('"1.0"', "1.4.2"), crate('"1.2"')),
+    "a Gemfile is tidied": (
+        {"Gemfile": 'gem "a",    "~> 1"\n', "Gemfile.lock": "a"},
+        {"Gemfile": "gem 'a', '~> 1'\n"},
+    ),
+    "Go modules that need no sum": (
+        {"go.mod": "module m\n", "go.sum": "a"},
+        {"go.mod": "module m\nrequire a.io/b v0.0.0\nreplace a.io/b => ./b\nexclude (\n\ta.io/c v1.0.0\n)\n"},
     ),
     "an odd manifest": ({"pyproject.toml": "tool = 1\n", "uv.lock": "a"}, {"pyproject.toml": "tool = 2\n"}),
 }

@@ -45,7 +45,7 @@ class Change(NamedTuple):
         return git.fields(self.root, "ls-tree", "-r", "-z", "--name-only", self.new, env=self.env)
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """The new side's text, for those of these paths that have any."""
+        """The new side's text, for those of these paths that exist."""
         known = {edit.path: edit.after for edit in self.files if edit.after}
         wanted = set(paths)
         others = trees.read(self.root, self.new, sorted(wanted - known.keys()), self.env)

@@ -12,7 +12,14 @@ from relay.review.edit import Edit
 from relay.review.findings import Finding
 
 LOCKS = {
-    "package.json": ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"),
+    "package.json": (
+        "package-lock.json",
+        "npm-shrinkwrap.json",
+        "yarn.lock",
+        "pnpm-lock.yaml",
+        "bun.lock",
+        "bun.lockb",
+    ),
     "composer.json": ("composer.lock",),
     "pyproject.toml": ("uv.lock", "poetry.lock", "pdm.lock"),
     "Pipfile": ("Pipfile.lock",),
@@ -20,7 +27,11 @@ LOCKS = {
     "go.mod": ("go.sum",),
     "Gemfile": ("Gemfile.lock",),
 }
-_SECTION = r"(?:dev|optional|build)?-?[dD]ependencies|dependency-groups|require(?:-dev)?|(?:dev-)?packages"
+_SECTION = (
+    r"(?:dev|optional|build)?-?[dD]ependencies|dependency-groups|require(?:-dev)?|(?:dev-)?packages"
+    r"|resolutions|overrides"
+)
+_PINS = ("version", "rev", "tag", "branch")
 _LINES = {
     "go.mod": r"(?m)^(?:require)?[ \t]+(\S+) (v\S+)",
     "Gemfile": r"(?m)^[ \t]*gem[ (]+[\"']([^\"']+)[\"']((?:, *[\"'][^\"'\n]*[\"'])*)",
@@ -60,8 +71,7 @@ def _stale(
     if lock.endswith("go.sum"):  # it keeps sums that are no longer needed, with no harm
         differing = {pair for pair in after - before if " ".join(pair).lower() not in locked}
     elif lock.endswith("Cargo.lock") and dict(before).keys() == dict(after).keys():
-        entry = 'name = "{}"\nversion = "{}'
-        differing = {(n, v) for n, v in after - before if entry.format(n, v.lstrip("^=~")) not in locked}
+        differing = {pair for pair in after - before if not _cargo_keeps(*pair, locked)}
     if names := sorted({name for name, _ in differing}):
         shown = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
         lines = edit.after.split(b"\n")
@@ -70,11 +80,28 @@ def _stale(
         yield Finding("stale-lock", "warn", edit.path, line, f"{shown} changed here, and {lock} did not.")
 
 
+def _cargo_keeps(name: str, wanted: str, locked: str) -> bool:
+    """Cargo leaves the lock alone while a version in it meets the requirement."""
+    if not (match := re.fullmatch(r"([\^~=]?) *(\d+(?:\.\d+)*)", wanted)):
+        return not wanted or f'name = "{name.lower()}"\nversion = "{wanted.lstrip("^=~")}"' in locked
+    least = [*map(int, match[2].split("."))]
+    up_to_first_nonzero = next((place for place, part in enumerate(least, 1) if part), len(least))
+    fixed = least[: {"=": 3, "~": 2}.get(match[1], up_to_first_nonzero)]
+    found = re.findall(rf'name = "{re.escape(name.lower())}"\s+version = "(\d+)\.(\d+)\.(\d+)', locked)
+    return any(
+        have >= least and have[: len(fixed)] == fixed for have in ([*map(int, each)] for each in found)
+    )
+
+
 def _dependencies(name: str, data: bytes) -> set[tuple[str, str]]:
     """Each name, with the version that is asked for."""
     text = data.decode("utf-8-sig", errors="replace")
     if name in _LINES:
-        return set(re.findall(_LINES[name], text.replace("'", '"')))
+        # Go keeps no sum for what it excludes, or for a module that is replaced by a folder.
+        local = re.findall(r"(\S+)(?: v\S+)? => [./]", text) if name == "go.mod" else []
+        text = re.sub(r"(?m)^exclude \([^()]*\)", "", text.replace("'", '"'))
+        pairs = re.findall(_LINES[name], text)
+        return {(each, "".join(wanted.split())) for each, wanted in pairs if each not in local}
     import tomllib  # late: few changes hold TOML
 
     document = json.loads(text) if name.endswith(".json") else tomllib.loads(text)
@@ -93,5 +120,7 @@ def _walk(value: Any, *, listing: bool) -> Iterator[tuple[str, str]]:
     for key, inner in value.items() if isinstance(value, dict) else ():
         if not listing or isinstance(inner, list):
             yield from _walk(inner, listing=listing or bool(re.fullmatch(_SECTION, key)))
+        elif isinstance(inner, dict):
+            yield key, next((str(inner[pin]) for pin in _PINS if pin in inner), "")
         else:
-            yield key, str(inner.get("version", inner.get("rev", "")) if isinstance(inner, dict) else inner)
+            yield key, str(inner)

@@ -74,7 +74,7 @@ def patches(root: str, old: str, new: str, env: Mapping[str, str], chosen: list[
 
 
 def read(root: str, tree: str, paths: list[str], env: Mapping[str, str]) -> dict[str, bytes]:
-    """The text files among these paths."""
+    """The files among these paths. One that is binary or too large reads as empty."""
     blobs = {}
     for start in range(0, len(paths), _PATHS_A_CALL):
         listing = ("ls-tree", "-z", tree, "--", *paths[start : start + _PATHS_A_CALL])
@@ -83,7 +83,7 @@ def read(root: str, tree: str, paths: list[str], env: Mapping[str, str]) -> dict
             if facts.startswith("100"):
                 blobs[path] = facts.split()[2]
     texts = _texts(root, _sizes(root, blobs.values(), env), env)
-    return {path: texts[blob] for path, blob in blobs.items() if blob in texts}
+    return {path: texts.get(blob, b"") for path, blob in blobs.items()}
 
 
 def _load(root: str, entries: Sequence[_Entry], env: Mapping[str, str]) -> list[Edit]:
