@@ -150,11 +150,18 @@ def normalise_url(url: str) -> str:
     return f"{host}/{path}".lower() if host else f"/{path}"
 
 
-def _derive(root: str, aliases: dict[str, str]) -> str | None:
+def _derive(root: str, aliases: dict[str, str], clones: tuple[str, ...] = ()) -> str | None:
+    """`clones` are those whose origins have led here."""
     if _folder_id(root) in aliases:  # a plain folder that has since become a repository
         return _folder_id(root)
     if remote := _remote_id(root):
-        return remote
+        if remote in aliases or remote in clones or remote[0] != "/" or not os.path.exists(f"{remote}/.git"):
+            return remote
+        # Another checkout on this machine, which does not go by its path.
+        pinned = git.attempt(remote, "config", "--local", "--get", _PIN)
+        if pinned.status == 0:
+            return git.answer("config", pinned)
+        return (pinned.status == 1 and _derive(remote, aliases, (*clones, root))) or remote
     commit = repository.root_commit(root)
     return commit and f"root:{commit}"
 

@@ -104,3 +104,34 @@ def test_linking_keeps_runs_and_what_was_forgotten(box, claude):
     box.relay("init", "--link", upstream, "--yes")
     assert [run["task"] for run in box.json("runs")] == ["say something brief"]
     assert box.json("autosaves") == []
+
+
+def test_a_mirror_added_to_origin_does_not_rename_the_project(box):
+    for name in ("app", "clone"):
+        box.repo(name)
+        box.git("remote", "add", "origin", "https://git.example.invalid/team/app")
+        if name == "app":
+            box.handover("x")
+    box.git("remote", "set-url", "--add", "origin", "https://mirror.example.invalid/app")
+    assert names_here(box) == ["x"]
+
+
+@pytest.mark.parametrize("remote", [None, "https://git.example.invalid/team/app"])
+def test_a_clone_of_a_local_checkout_shares_its_memory(box, remote):
+    box.repo()
+    if remote:
+        box.git("remote", "add", "origin", remote)
+    box.git("clone", "-q", ".", "../copy")
+    box.git("clone", "-q", "../copy", "../third")
+    box.handover("from-a-copy", cwd=box.folder / "third")
+    box.handover("from-the-first")
+    for name in ("app", "copy", "third"):
+        assert names_here(box, cwd=box.folder / name) == ["from-a-copy", "from-the-first"]
+
+
+def test_checkouts_that_are_each_others_origin_can_save(box):
+    box.repo()
+    box.git("clone", "-q", ".", "../copy")
+    box.git("remote", "add", "origin", "../copy")
+    box.handover("x")
+    assert names_here(box, cwd=box.folder / "copy") == ["x"]

@@ -74,9 +74,9 @@ def setting(root: str, key: str) -> str | None:
 
 
 def remote_url(root: str) -> str | None:
-    """The URL of `origin`, else of the only remote."""
+    """The URL of `origin`, else of the only remote. Of several, the first: git fetches from that one."""
     listed = git.lookup(root, "config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
-    urls = dict(entry.partition(" ")[::2] for entry in listed.splitlines())
+    urls = dict(entry.partition(" ")[::2] for entry in reversed(listed.splitlines()))
     return urls.get("remote.origin.url") or (next(iter(urls.values())) if len(urls) == 1 else None)
 
 
