@@ -88,6 +88,23 @@ def test_a_hook_that_depends_on_its_name_keeps_it(inside, here, text):
     assert inside.json("history")[0]["id"] == commit
 
 
+@pytest.mark.parametrize(
+    ("program", "text"),
+    [
+        ("node", 'import fs from "fs"; fs.writeFileSync(".git/ran", "post-commit")'),
+        ("perl", 'use FindBin qw($Script); open F, ">.git/ran"; print F $Script'),
+        ("fish", "printf (status basename) > .git/ran"),
+    ],
+)
+def test_a_hook_in_another_language_keeps_the_name_that_it_needs(need, inside, here, program, text):
+    need(program)
+    inside.write({"package.json": '{"type": "module"}'})
+    executable(inside.cwd / ".git/hooks/post-commit", f"#!/usr/bin/env {program}\n{text}\n")
+    git_hook.install(here)
+    inside.commit({})
+    assert (inside.cwd / ".git/ran").read_text() == "post-commit"
+
+
 def test_a_hook_that_replaced_relays_is_never_overwritten(inside, here):
     hooks = inside.cwd / ".git/hooks"
     executable(hooks / "post-commit", SHELL_HOOK)

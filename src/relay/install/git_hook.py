@@ -19,6 +19,8 @@ _STILL_LEARNED = "Commits are learned from git's log instead."
 # A hook that goes by its own name would break under another, and a hook manager expects to find its own.
 _UNMOVABLE = re.compile(
     rb"(?i)\$\{?0|argv\[[01]\]|args\[0\]|__file|BASH_SOURCE|PROGRAM_NAME|git.lfs|lefthook|\x00"
+    rb"|FindBin|status (?:base|file|current-file)name"
+    rb"|\A#!.*\b(?:node|deno|bun|tsx)\b"  # these choose a loader by the name's ending
 )
 # git never waits for Python. A rebase starts nothing, and a burst of commits starts relay once.
 _SCRIPT = """#!/bin/sh
