@@ -75,7 +75,8 @@ require_own_link() {
 }
 
 find_python() {
-    for python in ${PYTHON:+"$PYTHON"} python3 python3.14 python3.13 python3.12 python3.11 python; do
+    for python in python3 python3.14 python3.13 python3.12 python3.11 python; do
+        python=${PYTHON:-$python}
         if "$python" -c "import sys, $1; sys.exit(sys.version_info < (3, 11))" 2>/dev/null; then
             return 0
         fi
@@ -84,6 +85,8 @@ find_python() {
 }
 
 install_checkout() {
+    [ -z "${PYTHON:-}" ] || find_python venv ||
+        fail "$PYTHON is not Python 3.11 or later." "Set PYTHON to another, or unset it."
     find_python venv || fail "Python 3.11 or later is not on PATH." \
         "Install it, or install a release archive, which needs none: install.sh --from ARCHIVE_OR_URL"
     say "Installing relay and its libraries..."
@@ -107,17 +110,17 @@ fetch() {
         if has curl; then curl --fail --silent --show-error --location --output "$2" "$1"; else wget -qO "$2" "$1"; fi
         ;;
     *) cp -- "$1" "$2" ;;
-    esac || fail "Could not get $1." "Nothing was changed."
+    esac || fail "Could not get $1." "Nothing was changed.${3:+ $3}"
 }
 
 install_archive() {
     case $source in
     *.tar.gz) ;;
-    *) source=${source%/}/$archive_name ;;
+    *) [ -f "$source" ] || source=${source%/}/$archive_name ;;
     esac
     say "Installing relay from $source..."
-    fetch "$source.sha256" "$new/checksum"
     fetch "$source" "$new/archive"
+    fetch "$source.sha256" "$new/checksum" "An archive needs the release's checksum file beside it."
     expected=$(tr 'A-F' 'a-f' <"$new/checksum" | grep -Eo '[0-9a-f]{64}' | head -n 1)
     actual=$(if has sha256sum; then sha256sum; else shasum -a 256; fi <"$new/archive")
     [ "${actual%% *}" = "$expected" ] ||

@@ -67,3 +67,17 @@ def test_a_published_copy_knows_its_release_and_a_plain_one_asks(box):
 def test_wrong_usage_installs_nothing(box, argument):
     assert argument in box.run(SCRIPT, argument, status=2).stderr
     assert not (box.home / ".local").exists()
+
+
+def test_a_chosen_python_that_will_not_do_is_not_replaced_by_another(box):
+    env = {"PYTHON": "/no/such/python", "PIP_NO_INDEX": "1"}
+    assert "/no/such/python is not Python 3.11" in box.run(SCRIPT, env=env, status=1).stderr
+
+
+def test_an_archive_may_have_any_name_but_needs_its_checksum(box):
+    archive = release(box, "1")
+    renamed = archive.rename(box.folder / "download.tgz")
+    assert "checksum file beside it" in box.run(SCRIPT, "--from", renamed, status=1).stderr
+    Path(f"{archive}.sha256").rename(f"{renamed}.sha256")
+    box.run(SCRIPT, "--from", renamed)
+    assert installed(box) == "1"
