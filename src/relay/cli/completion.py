@@ -18,4 +18,6 @@ def completion(context: click.Context, shell: str) -> None:
     """
     script = get_completion_class(shell)
     assert script is not None
-    click.echo(script(context.find_root().command, {}, "relay", "_RELAY_COMPLETE").source())
+    source = script(context.find_root().command, {}, "relay", "_RELAY_COMPLETE").source()
+    # Click's fish script would cut descriptions and file names at their first comma.
+    click.echo(source.replace('string split ","', 'string split --max 1 ","'))

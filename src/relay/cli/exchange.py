@@ -24,7 +24,12 @@ from relay.text import count
     "--format", "form", type=click.Choice(list(exporting.FORMATS)), help="By default, as FILE ends."
 )
 @click.option(
-    "-o", "--output", "path", metavar="FILE", help="Where to write; - for stdout.  [default: NAME.md]"
+    "-o",
+    "--output",
+    "path",
+    metavar="FILE",
+    type=click.Path(readable=False),
+    help="Where to write; - for stdout.  [default: NAME.md]",
 )
 @output.json_option
 def export(name: str, form: str | None, path: str | None, as_json: bool) -> None:

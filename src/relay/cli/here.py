@@ -1,5 +1,7 @@
 """The project and the agent session that a command was typed in."""
 
+from typing import Any
+
 import click
 
 from relay import project as projects
@@ -48,3 +50,8 @@ def workstream_names(context: click.Context, parameter: click.Parameter, start: 
             ]
     except RelayError:
         return []
+
+
+def folders(context: click.Context, parameter: click.Parameter, start: str) -> list[Any]:
+    """Completion for a value that may be a folder, without the checks that a `click.Path` would add."""
+    return click.Path(file_okay=False).shell_complete(context, parameter, start)

@@ -1,5 +1,6 @@
 """The `relay` command: finds the subcommand, and turns every failure into a cause and a mend."""
 
+import contextlib
 import importlib
 import io
 import os
@@ -61,7 +62,10 @@ class _Relay(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if not ctx.resilient_parsing:
+        if ctx.resilient_parsing:  # completion
+            with contextlib.suppress(UsageError):
+                args = _with_command(args)
+        else:
             args = _with_command(args)
             if args[0] in SCANNING and not set(ctx.help_option_names).intersection(args):
                 from relay import leaks

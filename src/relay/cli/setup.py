@@ -12,7 +12,7 @@ from relay.agents import clients
 from relay.agents.clients import CLAUDE, CLIENTS, CODEX, Client
 from relay.autosave.catch_up import catch_up
 from relay.briefing import start
-from relay.cli import output
+from relay.cli import here, output
 from relay.cli.labels import with_tilde
 from relay.cli.sync import offer_legacy_folder
 from relay.errors import RelayError
@@ -60,7 +60,13 @@ def install(bare_resume: bool | None) -> None:
     help="Allow only this agent on the project, without asking. May be repeated.",
 )
 @click.option("--instructions", "pointer", is_flag=True, help="Add a pointer to AGENTS.md or CLAUDE.md.")
-@click.option("--link", "other", metavar="PROJECT", help="Share memory with another project, as for a fork.")
+@click.option(
+    "--link",
+    "other",
+    metavar="PROJECT",
+    shell_complete=here.folders,
+    help="Share memory with another project, as for a fork.",
+)
 def init(agents: tuple[str, ...], pointer: bool, other: str | None) -> None:
     """Set relay up in this project, and print its first briefing.
 

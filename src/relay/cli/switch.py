@@ -16,9 +16,15 @@ from relay.memory.autosaves import Autosave
 from relay.text import age, iso_time
 
 
+def _workstream_names(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from relay.cli import here  # late: `relay autosaves` is a listing command, and does not need it
+
+    return here.workstream_names(context, parameter, start)
+
+
 @click.command()
 @click.argument("agent", type=click.Choice(list(CLIENTS)))
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=_workstream_names)
 def switch(agent: str, name: str | None) -> None:
     """Go on with the current work in another agent.
 

@@ -20,7 +20,10 @@ from relay.text import count
 
 @click.command()
 @click.option(
-    "--via", metavar="REMOTE|FOLDER", help="A git remote's name, or a synced folder. It is remembered."
+    "--via",
+    metavar="REMOTE|FOLDER",
+    shell_complete=here.folders,
+    help="A git remote's name, or a synced folder. It is remembered.",
 )
 @click.option("--off", is_flag=True, help="Stop syncing this project. What was sent stays where it is.")
 @output.json_option

@@ -16,8 +16,14 @@ _NO_PHASES = 'No phases yet. Add "## Status Tracker", then "### Phase 1: Name" w
 
 
 @click.command()
-@click.argument("name")
-@click.option("--dir", "folder", metavar="D", help="The project's folder.  [default: projects/NAME]")
+@click.argument("name", shell_complete=here.workstream_names)
+@click.option(
+    "--dir",
+    "folder",
+    metavar="D",
+    shell_complete=here.folders,
+    help="The project's folder.  [default: projects/NAME]",
+)
 @output.json_option
 def track(name: str, folder: str | None, as_json: bool) -> None:
     """Keep a long workstream's plan in a README.md: phases, decisions and a session log.
@@ -47,7 +53,7 @@ def track(name: str, folder: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=here.workstream_names)
 @output.json_option
 def status(name: str | None, as_json: bool) -> None:
     """Show a tracked workstream's phases, its progress and what is next.
