@@ -167,6 +167,21 @@ def test_an_index_that_cannot_be_written_still_answers(box, need, built):
     assert result.stdout.split() == ["a.py:2", "function", "two"], result.stderr
 
 
+@pytest.mark.parametrize("folder", [".git", ".git/relay"])
+def test_a_read_only_index_is_no_fault_of_the_hooks(box, need, folder):
+    need("unshare")
+    box.repo()
+    box.relay("init", "--yes")
+    if folder == ".git":
+        box.run("rm", "-r", ".git/relay")
+    script = (
+        f"mount --bind {folder} {folder} && mount -o remount,bind,ro {folder} && relay hook job catch-up ."
+    )
+    if box.run("unshare", "-rm", "sh", "-c", script, status=None).returncode != 0:  # a hook always exits 0
+        pytest.skip("needs a mount namespace")
+    assert not (box.data / "hook-faults.log").exists()
+
+
 def test_a_plain_folder(inside):
     inside.cwd = inside.folder / "plain"
     inside.write({"src/a.py": "def one(): ...\n", ".venv/b.py": "def two(): ...\n"})

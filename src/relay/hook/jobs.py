@@ -25,8 +25,9 @@ def run(args: list[str]) -> None:
         from relay.index import update
         from relay.recall import commit_notes
 
-        update.catch_up(project)
-        commit_notes.note_commits(project)
+        if not update.is_read_only(project):  # nothing could be kept
+            update.catch_up(project)
+            commit_notes.note_commits(project)
         _make_shortcuts()
     elif name == "autosaves":
         from relay.autosave.catch_up import catch_up

@@ -36,6 +36,11 @@ def exists(project: Project) -> bool:
     return os.path.isfile(store.database_file(project.index_dir))
 
 
+def is_read_only(project: Project) -> bool:
+    folder = project.index_dir if os.path.isdir(project.index_dir) else project.common_dir
+    return folder is not None and not os.access(folder, os.W_OK)
+
+
 def update(project: Project, progress: _Progress | None = None) -> Summary:
     """Build the index, or check it and bring it up to date. `progress` gets files done and files to do."""
 
@@ -132,7 +137,7 @@ def _refresh(project: Project, need: _Need, *, afresh: bool) -> Index:
 
 def _lock(project: Project) -> BinaryIO | None:
     """None if the index cannot be written."""
-    if os.path.isdir(project.index_dir) and not os.access(project.index_dir, os.W_OK):
+    if is_read_only(project):
         return None
     try:
         return files.lock(os.path.join(project.index_dir, "index.lock"))
