@@ -355,21 +355,11 @@ def test_a_codex_that_leaves_no_rollout_still_meets_the_cap(box, app, fake):
     assert box.json("never stop", "--max-cost", "1", status=1)["status"] == "over-budget"
 
 
-@pytest.mark.parametrize("ending", ["discard", "forget", "purge"])
-def test_snapshots_outlast_git_gc_but_not_their_run(box, app, codex, ending):
-    box.handover("sums")
-    box.write({"mine.txt": "the user's own"})
-    log = box.git("log", "--all", "--oneline")
+def test_snapshots_have_no_ref_and_their_loss_is_explained(box, app, codex):
     codex.model.script({"write": app / "sums.py", "content": FIX}, {"text": "Wrote sums."})
     box.relay("write the sums")
-    box.git("gc", "--quiet", "--prune=now")
-    assert "+    return a + b" in box.relay("runs", "diff").stdout
-    assert box.git("log", "--all", "--oneline") == log
-    commands = {
-        "discard": ("runs", "discard"),
-        "forget": ("forget", "sums"),
-        "purge": ("uninstall", "--purge"),
-    }
-    box.relay(*commands[ending], "--yes")
-    assert (app / "sums.py").exists() == (ending != "discard")
     assert box.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
+    box.git("gc", "--quiet", "--prune=now")
+    for command in (("diff",), ("discard", "--yes")):
+        assert "cleaned up the snapshots" in box.relay("runs", *command, status=1).stderr
+    assert (app / "sums.py").read_text() == FIX

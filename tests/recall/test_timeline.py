@@ -232,3 +232,11 @@ def test_search_gives_the_whole_of_a_note_that_a_briefing_cuts(box):
     box.relay("remember", note)
     assert "`relay search WORDS`" in box.relay("context").stdout
     assert note in box.relay("search", "deploy").stdout
+
+
+def test_history_and_search_work_where_the_index_folder_cannot_be_used(box):
+    box.repo(files={"a.py": "x = 1\n"})
+    box.commit({"a.py": "x = 2\n"}, "Raise the quota")
+    (box.cwd / ".git" / "relay").write_text("in the way")
+    for command in (("history",), ("search", "quota")):
+        assert ("commit", "Raise the quota") in listed(box, *command)

@@ -8,7 +8,7 @@ from relay.auto import state as states
 from relay.auto.state import KINDS, State
 from relay.errors import RelayError
 from relay.git import command as git
-from relay.git import repository, snapshot, trees, worktrees
+from relay.git import objects, repository, snapshot, trees, worktrees
 from relay.handovers import dead_ends
 from relay.project import Project
 from relay.session import runs
@@ -24,9 +24,21 @@ def ending_tree(project: Project, run: Run) -> str:
         has_own_folder = run.directory == workspace.places_of(run, project)[0]
         if has_own_folder or (state.terms.in_place and not run.ended_at):
             return state.swapped[1] if state.swapped else workspace.tree_of(run, state)
+    if run.kind == "task":
+        _require_snapshots(project, run)
     if run.after or run.kind != "task":
         return run.after or run.before
     return take_snapshot(project, run)
+
+
+def _require_snapshots(project: Project, run: Run) -> None:
+    """They have no ref, since `git push --mirror` would send it, untracked files and all."""
+    wanted = list({run.before, run.after} - {""})
+    if len(objects.sizes(project.root, wanted, runs.git_environment(project))) < len(wanted):
+        raise RelayError(
+            f"git has cleaned up the snapshots of run {run.id}, as `git gc` does after two weeks.",
+            f"Your files are unchanged. `relay runs log {run.id}` shows what the run did.",
+        )
 
 
 def diff(project: Project, run: Run, *flags: str) -> bytes:

@@ -22,7 +22,14 @@ _limit_option = click.option(
 
 @click.command()
 @click.argument("path", default="")
-@click.option("--workstream", "-w", default="", metavar="NAME", help="Only this workstream, or this branch.")
+@click.option(
+    "--workstream",
+    "-w",
+    default="",
+    metavar="NAME",
+    shell_complete=here.workstream_names,
+    help="Only this workstream, or this branch.",
+)
 @_limit_option
 @output.json_option
 def history(path: str, workstream: str, limit: int | None, as_json: bool) -> None:

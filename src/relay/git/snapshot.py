@@ -3,12 +3,11 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from relay.git import command as git
 
 Env = Mapping[str, str] | None
-_REFS = "refs/relay/runs/"
 
 
 def take(root: str, *, largest_new_file: int | None = None, env: Env = None) -> str:
@@ -40,27 +39,11 @@ def changed(root: str, before: str, after: str, *, env: Env = None) -> list[str]
     return git.fields(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", before, after, env=env)
 
 
-def keep(root: str, run_id: str, **trees: str) -> None:
-    """From `git gc`. The refs lead straight to the trees, so `git log --all` does not show them."""
-    _change_refs(root, [f"update {_REFS}{run_id}/{name} {tree}" for name, tree in trees.items() if tree])
-
-
-def release(root: str, *, but: Collection[str] = ()) -> None:
-    """The snapshots of every run but these."""
-    refs = git.line(root, "for-each-ref", "--format=%(refname)", _REFS).split()
-    _change_refs(root, [f"delete {ref}" for ref in refs if ref.split("/")[3] not in but])
-
-
 def private_repository(root: str, folder: str) -> dict[str, str]:
     """The `env` for a folder that is no repository: its snapshots are kept in `folder`."""
     if not os.path.exists(os.path.join(folder, "HEAD")):
         git.run(root, "init", "--quiet", "--bare", "--template=", folder)
     return {"GIT_DIR": folder, "GIT_WORK_TREE": root}
-
-
-def _change_refs(root: str, orders: list[str]) -> None:
-    if orders:  # a failure, such as a tree that gc took before it had a ref, must not cost a run its ending
-        git.attempt(root, "update-ref", "--stdin", stdin="\n".join([*orders, ""]).encode())
 
 
 def _fits(root: str, path: str, limit: int | None) -> bool:

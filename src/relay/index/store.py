@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from relay.index.symbol import Symbol
 
 # Raise this whenever the schema, the terms, the symbols or the skip rules change.
-FORMAT = 4
+FORMAT = 5
 RANKED_COMMITS = 3_000  # all that ranking reads, and so all that a first build waits for
 MAX_COMMITS = 20_000
 _VERSION = FORMAT * 100 + marshal.version

@@ -9,7 +9,7 @@ from relay import files, places
 from relay import project as projects
 from relay.errors import RelayError
 from relay.git import command as git
-from relay.git import snapshot, worktrees
+from relay.git import worktrees
 from relay.install import git_hook, instructions
 from relay.project import Project
 
@@ -31,7 +31,6 @@ def leave(root: str, *, purge: bool) -> list[str]:
     ]
     if purge and project.is_git:
         said.append(_remove_run_worktrees(root))
-        snapshot.release(root)
     _delete(project.index_dir)
     _clear_scratch(os.path.join(root, ".relay"), purge)
     if project.is_git and project.pinned:

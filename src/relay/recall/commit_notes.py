@@ -95,7 +95,7 @@ def _sessions(project: Project) -> dict[str, str]:
     """From the journal: the session's id, after a space."""
     text = ""
     for name in (f"{JOURNAL}.taken", JOURNAL):
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):  # it only refines the grouping
             text += files.read_text(os.path.join(project.index_dir, name))
     by_commit = dict(re.findall(r"(?m)^([0-9a-f]{40,})( \S+)$", text)[-_KEPT_ENTRIES:])
     if not by_commit:

@@ -124,7 +124,6 @@ def finish(project: Project, run: Run, status: str) -> None:
     """Each ending writes a record that holds the cost since the last one, so records add up."""
     run.status, run.ended_at = status, time.time()
     save(run)
-    keep_snapshots(project, run)
     data = {
         "run_id": run.id,
         "run_kind": run.kind,
@@ -146,18 +145,6 @@ def finish(project: Project, run: Run, status: str) -> None:
     from relay.memory import copies  # late: listing runs does not need it
 
     copies.update(project, ledger.Outcome([record], set()))
-
-
-def keep_snapshots(project: Project, run: Run | None = None) -> None:
-    """Also lets go of those whose run has been forgotten, here or by way of sync."""
-    if not project.is_git:  # nothing collects garbage in relay's own repository
-        return
-    wanted = set(files.list_folder(run_logs.project_folder(project.id)))
-    if run and run.status == "discarded":
-        wanted.discard(run.id)
-    elif run:
-        snapshot.keep(project.root, run.id, before=run.before, after=run.after)
-    snapshot.release(project.root, but=wanted)
 
 
 def every(project: Project) -> list[Run]:
@@ -195,7 +182,6 @@ def forget(project: Project, workstream: str | None, run_ids: list[str]) -> list
         if run.kind in ("auto", "plan") and run.commits:
             left.append(f"the commits of the run {run.id}")
         remove(run)
-    keep_snapshots(project)
     return left
 
 

@@ -121,7 +121,6 @@ def _followed(project: Project, run: Run) -> list[Attempt]:
 def _watching_files(project: Project, run: Run) -> Iterator[None]:
     run.before, run.after = run.before or take_snapshot(project, run), ""
     runs.save(run)
-    runs.keep_snapshots(project, run)  # now too, since a run that is killed never finishes
     try:
         yield
     finally:
