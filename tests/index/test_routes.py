@@ -147,6 +147,10 @@ ROUTER = (
         ("rb", RAILS % 'namespace :admin, path: "" do\nget "up"\nend', "GET /up"),
         ("rb", RAILS % "concern :liked do\nresources :likes\nend", ""),
         ("rb", RAILS % 'get path\nget "/#{page}"\nconstraints(->(r) { r.session.delete("k") })', ""),
+        ("js", 'app.get(["/a", `/${b}`, /c/, "/d"], show)', "GET /a, GET /d"),
+        ("js", 'app.route(["/a", "/b"]).post(save)', "POST /a, POST /b"),
+        ("js", 'cache.get(["a", "b"], done)', ""),
+        ("go", GO % 'r.Handle("GET", "/a", h)\nr.Handle(http.MethodPut, "/b", h)', "GET /a, PUT /b"),
     ],
 )
 def test_a_route_has_its_whole_path_or_is_not_found(ending, source, expected):

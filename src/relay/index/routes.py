@@ -18,9 +18,13 @@ _VERBS = "get|post|put|patch|delete|head|options"
 _STRING = r"""r?(?P<quote>["'`])(?P<path>(?:(?!(?P=quote)|\$\{)[^\n]){0,500})(?P=quote)(?!\s*[+%.])"""
 _DECORATOR = rf"@(?P<on>[\w.]+)\.(?P<verb>{_VERBS}|route|api_route|websocket)\(\s*(?:\w+=)?{_STRING}"
 _DJANGO = rf"(?<![\w.])(?:path|re_path|url)\(\s*{_STRING}\s*,"
-_EXPRESS = rf"\.(?P<verb>{_VERBS}|all|route)(?:<[^()]{{0,200}}>)?\(\s*{_STRING}\s*(?P<next>[,)])"
+_EXPRESS = (
+    rf"\.(?P<verb>{_VERBS}|all|route)(?:<[^()]{{0,200}}>)?\(\s*(?P<list>\[\s*)?{_STRING}"
+    r"(?(list)[^\]]{0,500}\])\s*(?P<next>[,)])"
+)
 _GO = (
-    rf"\.(?P<verb>{_VERBS.upper()}|{_VERBS.title()}|Any|Handle|HandleFunc|Group)\(\s*{_STRING}"
+    rf"\.(?P<verb>{_VERBS.upper()}|{_VERBS.title()}|Any|Handle|HandleFunc|Group)\(\s*"
+    rf'(?:(?:"|http\.Method)(?P<method>(?i:{_VERBS}))"?,\s*)?{_STRING}'
     r'\s*(?:,(?!\s*")|(?=\)))'  # a second string is the content type of a client's request
 )
 _ARGUMENTS = rb"(?:[^()]|\((?:[^()]|\([^()]*\))*\)){0,500}?"
@@ -95,13 +99,16 @@ def _express(parsed: Parsed, data: bytes) -> Iterator[_Route]:
         receiver, call = node.child_by_field_name("object"), node.parent
         if not (receiver and call and match["path"].startswith((b"/", b"*"))):
             continue
-        path = _join(_prefix(mounts, receiver.text), _group(match, "path"))
+        arguments = call.children[-1].named_children if match["list"] else []
+        listed = arguments[0].named_children if arguments else []
+        stated = [text(each)[1:-1] for each in listed if each.type == "string"] or [_group(match, "path")]
+        paths = [_join(_prefix(mounts, receiver.text), path) for path in stated]
         if match["verb"] == b"route":
             while call and call.parent and (verb := call.parent.child_by_field_name("property")):
-                yield [_method(text(verb))], path, verb
+                yield from (([_method(text(verb))], path, verb) for path in paths)
                 call = call.parent.parent
         elif match["next"] == b"," and _takes_handler(call, receiver):
-            yield [_method(_group(match, "verb"))], path, node.children[-1]
+            yield from (([_method(_group(match, "verb"))], path, node.children[-1]) for path in paths)
 
 
 def _takes_handler(call: Node, receiver: Node) -> bool:
@@ -127,7 +134,7 @@ def _go(parsed: Parsed, data: bytes) -> Iterator[_Route]:
         path = _join(groups.get(text(receiver), ""), path)
         if match["verb"] != b"Group":
             if match[0].endswith(b","):  # with no handler, it is a client's request
-                yield [stated or _method(_group(match, "verb"))], path, node
+                yield [stated or _method(_group(match, "method" if match["method"] else "verb"))], path, node
         elif node.parent:
             name = re.search(rb"([\w.]+)\s*:?=\s*$", data[max(0, node.start_byte - 80) : node.start_byte])
             groups[name[1].decode() if name else text(node.parent)] = path
