@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 LISTS = ("files", "tests", "docs")
+IN_TURN = "in-turn"
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|rb|c|h|cc|cpp|hpp|cs|php)$")
 _TEST = re.compile(r"(^|/)(tests?|specs?|__tests__|testdata)/|(^|/)test_|[._](test|spec)\.|Tests?\.\w+$")
 _DOC = re.compile(r"\.(md|rst|adoc|markdown)$")
@@ -29,6 +30,7 @@ class Case(NamedTuple):
     query: str
     short: str
     gold: dict[str, list[str]]  # by list; empty where the commit changed none, or more than five
+    time: float = 0  # when the task is set, if not today
 
 
 def git(repository: Path, *args: str) -> str:
@@ -41,15 +43,18 @@ def list_of(path: str) -> str | None:
     return "docs" if _DOC.search(path) and not _TEST.search(path) and not _CHANGELOG.search(path) else None
 
 
-def from_history(repository: Path, count: int = 150) -> list[Case]:
-    """Move the cut back until the commits after it give `count` cases, or half the history is used."""
+def from_history(repository: Path, count: int = 150, *, in_turn: bool = False) -> list[Case]:
+    """Move the cut back until the commits after it give `count` cases, or half the history is used.
+
+    With `in_turn`, each of those commits is asked about as its author met it: at its parent, on its day.
+    """
     line = git(repository, "rev-list", "--first-parent", "HEAD").split()
     cases: list[Case] = []
     for cut in line[min(50, len(line) // 2) : len(line) // 2 + 1 : 50]:
         cases = list(_after(repository, cut))
         if sum(bool(case.gold["files"]) for case in cases) >= count:
             break
-    return cases
+    return list(_after(repository, cut, in_turn=True)) if cases and in_turn else cases
 
 
 def from_file(repository: Path, path: Path) -> list[Case]:
@@ -66,13 +71,16 @@ def from_file(repository: Path, path: Path) -> list[Case]:
 
 
 def checked_out(source: str) -> Iterator[tuple[Path, list[Case]]]:
-    """For `REPOSITORY` or `REPOSITORY=CASES.json`: each cut in a scratch clone, with its cases.
+    """For `REPOSITORY`, `REPOSITORY=in-turn` or `REPOSITORY=CASES.json`: each cut in a clone, with its cases.
 
     relay reads history from HEAD, so checking out a cut hides every later commit.
     """
     name, _, saved = source.partition("=")
     repository = Path(name)
-    cases = from_file(repository, Path(saved)) if saved else from_history(repository)
+    if saved in ("", IN_TURN):
+        cases = from_history(repository, in_turn=bool(saved))
+    else:
+        cases = from_file(repository, Path(saved))
     with scratch_clone(repository) as clone:
         for cut in dict.fromkeys(case.cut for case in cases):
             git(clone, "checkout", "--quiet", "--detach", cut)
@@ -87,21 +95,25 @@ def scratch_clone(repository: Path) -> Iterator[Path]:
 
 
 def label(source: str) -> str:
-    path = Path(source.rpartition("=")[2]).resolve()
+    path = Path(source.removesuffix(f"={IN_TURN}").rpartition("=")[2]).resolve()
     return (path.parent if path.name in ("repo", ".git") else path).name.removesuffix(".json")
 
 
-def _after(repository: Path, cut: str) -> Iterator[Case]:
+def _after(repository: Path, cut: str, *, in_turn: bool = False) -> Iterator[Case]:
     tree = _tree(repository, cut)
-    log = git(repository, "log", "-z", "--no-merges", "--reverse", "--format=%H %B", f"{cut}..HEAD")
+    log = git(repository, "log", "-z", "--no-merges", "--reverse", "--format=%H,%P,%at,%B", f"{cut}..HEAD")
     for entry in log.split("\0")[:-1]:
-        commit, _, message = entry.partition(" ")
+        commit, parent, authored, message = entry.split(",", 3)
         query = _GIVEAWAY.sub("", message).strip()
         short = re.sub(r"^\S+: ", "", query.partition("\n")[0])
         if len(short.split()) >= 3 and not _CHORE.search(query.partition("\n")[0]):
-            gold = _gold(repository, commit, tree)
-            if any(gold.values()):
-                yield Case(cut, query, short, gold)
+            if in_turn and parent:
+                gold = _gold(repository, commit, _tree(repository, parent))
+                case = Case(parent, query, short, gold, int(authored))
+            else:
+                case = Case(cut, query, short, _gold(repository, commit, tree))
+            if any(case.gold.values()):
+                yield case
 
 
 def _tree(repository: Path, cut: str) -> set[str]:

@@ -1,6 +1,6 @@
 """Fit the weights in relay/index/weights.py, and show what each signal adds.
 
-    python -m benchmarks.locate_fit REPOSITORY[=CASES.json]...
+    python -m benchmarks.locate_fit REPOSITORY[=in-turn|=CASES.json]...
 
 Figures are cross-validated: each repository is scored with weights fitted on the others. A signal is
 left out of the final weighing only; it may still help to choose the candidates.
@@ -8,6 +8,7 @@ left out of the final weighing only; it may still help to choose the candidates.
 
 import json
 import sys
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +44,11 @@ class Sample(NamedTuple):
 
 def samples_of(index: Index, group: str, cases: list[Case]) -> list[Sample]:
     chatter = SMALL_TALK.split("|") if len(cases) > 10 else []
-    asked = [(text, case.gold) for case in cases for text in (case.query, case.short) if text]
+    asked = [(text, case.gold, case.time) for case in cases for text in (case.query, case.short) if text]
     found = []
-    for text, gold in asked + [(text, {"files": [""]}) for text in chatter]:
-        for name, ranking in zip(LISTS, rank.rank(Search(index, task.parse(text))), strict=True):
+    for text, gold, then in asked + [(text, {"files": [""]}, 0) for text in chatter]:
+        search = Search(index, task.parse(text), then or time.time())
+        for name, ranking in zip(LISTS, rank.rank(search), strict=True):
             if gold.get(name):
                 signals = [
                     {s: ranking.signals[s].get(doc, 0) for s in ranking.signals} for doc in ranking.chances

@@ -1,6 +1,6 @@
 """Score `relay locate` beside BM25 on "next change" cases.
 
-    python -m benchmarks.locate_quality REPOSITORY[=CASES.json]...
+    python -m benchmarks.locate_quality REPOSITORY[=in-turn|=CASES.json]...
 
 Each cell is hit@1 / hit@5 / MRR. BM25 (bm25s) gets the same advantage as relay: it ranks source, tests
 and docs apart, over paths and text with identifiers split.
@@ -73,12 +73,11 @@ def main(sources: list[str]) -> None:
             here = project.find(str(clone))
             baselines = {name: Baseline(clone, name) for name in LISTS if any(c.gold[name] for c in cases)}
             for case in cases:
-                found = locate(here, case.query, DEPTH)
+                found = locate(here, case.query, DEPTH, now=case.time)
                 asked = [(name, name, case.query, getattr(found, name)) for name in LISTS]
                 if case.short:
-                    asked.append(
-                        ("files, subject only", "files", case.short, locate(here, case.short, DEPTH).files)
-                    )
+                    by_subject = locate(here, case.short, DEPTH, now=case.time)
+                    asked.append(("files, subject only", "files", case.short, by_subject.files))
                 for title, name, query, matches in asked:
                     if gold := case.gold[name]:
                         ours = position([match.path for match in matches], gold)

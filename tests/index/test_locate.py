@@ -1,3 +1,6 @@
+import time
+from unittest.mock import ANY
+
 import pytest
 
 from relay import project
@@ -91,6 +94,18 @@ def test_history_links_words_to_files(inside, shop):
     inside.commit({"shop/mail.py": "def send(message, to): ...\n"}, "Stop newsletters from bouncing")
     best = locate(shop, "the newsletter bounces").files[0]
     assert (best.path, best.why) == ("shop/mail.py", 'changed by "Stop newsletters from bouncing"')
+
+
+def test_of_two_files_that_match_alike_the_one_changed_lately_leads(inside, shop):
+    for name, days in (("a", 9), ("b", 0), ("c", 9)):
+        inside.write({f"shop/{name}.py": "def refund(): ...\n"})
+        inside.git("add", ".")
+        inside.git("commit", "-m", "More", f"--date={int(time.time()) - days * 86_400}")
+    found = locate(shop, "refund twice").files
+    assert [(each.path, "lately" in each.why) for each in found][:2] == [("shop/b.py", True), (ANY, False)]
+    assert {each.path for each in found} == {"shop/a.py", "shop/b.py", "shop/c.py"}
+    a_year_on = locate(shop, "refund twice", now=time.time() + 365 * 86_400).files
+    assert len({each.score for each in a_year_on}) == 1
 
 
 def test_talk_around_a_task_does_not_outweigh_it(inside, shop):

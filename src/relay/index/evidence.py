@@ -1,9 +1,10 @@
 """The first pass of a search: score every file of a list that shares a term with the task."""
 
+import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeVar
 
 from relay.index import mentions, postings
@@ -13,6 +14,7 @@ from relay.index.task import Task
 
 _TERMS_USED = 32
 _SIMILAR_COMMITS = 20
+_LATE_COMMITS, _LATE_DAYS = 100, 30
 # BM25F: a term's counts in all fields are summed, each at its own weight, and then saturate together.
 _SATURATION = 3.0
 _LENGTH_EFFECT = 0.6
@@ -28,7 +30,7 @@ _Key = TypeVar("_Key")
 class Search:
     """One task's postings and history, shared by the three lists."""
 
-    def __init__(self, index: Index, task: Task) -> None:
+    def __init__(self, index: Index, task: Task, now: float) -> None:
         self.index, self.task = index, task
         fields = [field + term for term in task.weights for field in ("", PATH, DEFINES, COMMIT)]
         self.found = postings.read(index, [*fields, *(NAMED + name.lower() for name in task.identifiers)])
@@ -45,6 +47,12 @@ class Search:
                 similarity[commit] += weight
         # Ties go to the newer commit, whatever order the index learned them in.
         self.similar = best({c: similarity[c] for c in touched if c in similarity}, _SIMILAR_COMMITS)
+        # By the clock, not by place in the log: the last commit of a resting project says little.
+        query = (
+            "SELECT id, abs(? - authored) / 86400.0 FROM commits WHERE id IN (SELECT value FROM json_each(?))"
+        )
+        ages = index.db.execute(query, [now, json.dumps([*islice(touched, _LATE_COMMITS)])])
+        self.late = {commit: days for commit, days in ages if days < _LATE_DAYS}
 
 
 class Evidence:
@@ -71,6 +79,7 @@ class Evidence:
             for doc in changed:
                 self.signals["similar commits"][doc] += similarity**2 / len(changed) ** 0.5
         self.signals["similar commits"] = scaled(self.signals["similar commits"])
+        self._add_late_commits()
 
     def _counts(self, term: str) -> dict[int, int]:
         found, scale = self.search.found[term], self._scale
@@ -114,6 +123,14 @@ class Evidence:
         scores, share = self.signals["text"], weight / self.norm
         for doc, amount in total.items():
             scores[doc] += share * amount / (amount + _SATURATION)
+
+    def _add_late_commits(self) -> None:
+        """Work goes on where it was last. That lifts a file which matches, and brings in no other."""
+        lately = self.signals["changed lately"]
+        for commit, days in self.search.late.items():
+            score = 1 / (1 + days) / len(self.search.touched[commit]) ** 0.5
+            for doc in self.signals["text"].keys() & self._changed_by(commit):
+                lately[doc] = max(lately[doc], score)
 
     def _add_names(self) -> None:
         search, defines = self.search, self.signals["defines a name"]

@@ -1,6 +1,7 @@
 """Which files will this task touch, and which symbols in them?"""
 
 import math
+import time
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache
@@ -43,11 +44,14 @@ class Located(NamedTuple):
         return self.confidence >= CONFIDENT
 
 
-def locate(project: Project, text: str, limit: int = 10, *, build: bool = True) -> Located:
-    """With `build=False`, for hooks, the index is used as it stands; changed files then list no symbols."""
+def locate(project: Project, text: str, limit: int = 10, *, build: bool = True, now: float = 0) -> Located:
+    """With `build=False`, for hooks, the index is used as it stands; changed files then list no symbols.
+
+    `now` is for a task of the past.
+    """
 
     def question(index: Index) -> Located:
-        rankings = rank.rank(Search(index, task.parse(text)))
+        rankings = rank.rank(Search(index, task.parse(text), now or time.time()))
         files, tests, docs = (_matches(ranking, limit) for ranking in rankings)
         if not build:
             files, tests, docs = (_still_true(index, matches) for matches in (files, tests, docs))
@@ -146,6 +150,8 @@ def _why(ranking: Ranking, doc: int) -> str:
     if ranking.signals["namesake"].get(doc, 0) >= 0.3:
         is_source = search.index.tree.kinds[doc] in ("source", "other")
         reasons.append("its test matches" if is_source else "named after a likely file")
+    if ranking.signals["changed lately"].get(doc, 0) >= 0.4:
+        reasons.append("changed lately")
     commits = [*islice(search.similar, 5 if reasons else None)]
     if commit := next((commit for commit in commits if path in search.touched[commit]), None):
         (subject,) = search.index.db.execute("SELECT subject FROM commits WHERE id = ?", [commit]).fetchone()

@@ -7,6 +7,7 @@ FIRST_PASS = {
     "module named": 5.0,
     "similar commits": 1.0,
     "namesake": 1.0,
+    "changed lately": 2.0,
 }
 SOURCE = {
     "file named": 8.0,
@@ -23,6 +24,7 @@ SOURCE = {
     "folder name": 0.51,
     "scope": 1.16,
     "side code": -0.66,
+    "changed lately": 1.47,
 }
 TESTS_AND_DOCS = {
     "file named": 8.0,
@@ -32,5 +34,6 @@ TESTS_AND_DOCS = {
     "namesake": 1.73,
     "best line": 1.43,
     "file name": 1.5,
+    "changed lately": 1.26,
 }
 CONFIDENCE = {"base": -3.23, "lead": 3.38, "strength": 2.31, "known": -1.58, "named": 0.61}
