@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 
 from relay.index import routes, syntax
@@ -149,6 +152,7 @@ ROUTER = (
         ("rb", RAILS % 'get path\nget "/#{page}"\nconstraints(->(r) { r.session.delete("k") })', ""),
         ("js", 'app.get(["/a", `/${b}`, /c/, "/d"], show)', "GET /a, GET /d"),
         ("js", 'app.route(["/a", "/b"]).post(save)', "POST /a, POST /b"),
+        ("js", 'app.get<Params>("/a", show)', ""),
         ("js", 'cache.get(["a", "b"], done)', ""),
         ("go", GO % 'r.Handle("GET", "/a", h)\nr.Handle(http.MethodPut, "/b", h)', "GET /a, PUT /b"),
     ],
@@ -156,6 +160,20 @@ ROUTER = (
 def test_a_route_has_its_whole_path_or_is_not_found(ending, source, expected):
     found = routes.find(syntax.parse(f"a.{ending}", source.encode()), source.encode())
     assert ", ".join(route.name for route in found) == expected
+
+
+@pytest.mark.parametrize("path", CASES)
+def test_half_written_code_gives_routes_on_its_own_lines(path):
+    chance = random.Random(path)
+    extras = ["<T>", "[", "]", "(", ")", "...", "?.", "new ", "/* x */", "\n", '"', ",", "{", "}", "await "]
+    for _ in range(300):
+        pieces = re.findall(r"\w+|\W", CASES[path][0])
+        for _ in range(chance.randint(1, 8)):
+            place = chance.randrange(len(pieces))
+            pieces[place] = chance.choice(["", chance.choice(extras) + pieces[place]])
+        source = "".join(pieces).encode()
+        for route in routes.find(syntax.parse(path, source), source):
+            assert 1 <= route.line <= route.end_line <= source.count(b"\n") + 1
 
 
 def test_the_limit_counts_routes_and_not_declarations():

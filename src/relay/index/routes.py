@@ -97,23 +97,23 @@ def _express(parsed: Parsed, data: bytes) -> Iterator[_Route]:
     mounts = {router: path for path, router in re.findall(_EXPRESS_MOUNT, data)}
     for match, node in _in_code(_EXPRESS, parsed, data):
         receiver, call = node.child_by_field_name("object"), node.parent
-        if not (receiver and call and match["path"].startswith((b"/", b"*"))):
+        given = call.child_by_field_name("arguments") if call else None  # none, where the grammar went astray
+        arguments = [each for each in given.named_children if not each.is_extra] if given else []
+        if not (receiver and call and arguments and match["path"].startswith((b"/", b"*"))):
             continue
-        arguments = call.children[-1].named_children if match["list"] else []
-        listed = arguments[0].named_children if arguments else []
+        listed = arguments[0].named_children if match["list"] else []
         stated = [text(each)[1:-1] for each in listed if each.type == "string"] or [_group(match, "path")]
         paths = [_join(_prefix(mounts, receiver.text), path) for path in stated]
         if match["verb"] == b"route":
             while call and call.parent and (verb := call.parent.child_by_field_name("property")):
                 yield from (([_method(text(verb))], path, verb) for path in paths)
                 call = call.parent.parent
-        elif match["next"] == b"," and _takes_handler(call, receiver):
+        elif match["next"] == b"," and _takes_handler(call, receiver, arguments[-1]):
             yield from (([_method(_group(match, "verb"))], path, node.children[-1]) for path in paths)
 
 
-def _takes_handler(call: Node, receiver: Node) -> bool:
+def _takes_handler(call: Node, receiver: Node, last: Node) -> bool:
     """Tell `app.post("/x", handler)` from a client's `api.post("/x", body)`."""
-    last = call.children[-1].named_children[-1]
     name = text(receiver)[:80]
     owner = name.partition(".")[0]
     is_client = _HTTP_CLIENT.search(owner) and not re.fullmatch(r"(?i)\w+(?:router|routes|server)", owner)
