@@ -83,6 +83,8 @@ def test_a_path_shows_the_workstreams_and_decisions_behind_it(inside):
     assert listed(inside, "history", "queue.py", cwd=inside.cwd / "app/[id]") == expected
     assert ("decision", "Not about it") in listed(inside, "history", "app/")
     assert inside.relay("history", "app/[id]/queue.py").stdout.startswith("Workstreams: ack\n")
+    first_line = inside.relay("history", "app/", "-n", "1").stdout.partition("\n")[0]
+    assert first_line in ("Workstreams: ack and 1 more", "Workstreams: else and 1 more")
     assert "outside this project" in inside.relay("history", "../x", status=2).stderr
 
 

@@ -106,7 +106,8 @@ def _show_background(found: timeline.Timeline, limit: int) -> None:
     certain = {event.workstream for event in (*found.events, *found.lessons) if event.grouped_by != INFERRED}
     names = Counter(event.workstream for event in (*found.events, *found.lessons) if event.workstream)
     if names:
-        listed = ", ".join(name + "?" * (name not in certain) for name, _ in names.most_common())
+        listed = ", ".join(name + "?" * (name not in certain) for name, _ in names.most_common(limit))
+        listed += f" and {len(names) - limit:,} more" if len(names) > limit else ""
         output.echo(output.styled("Workstreams: ", bold=True) + output.styled(listed))
     if found.lessons:
         output.say("Decisions and dead ends", bold=True)
