@@ -149,6 +149,7 @@ def test_a_copied_library_comes_after_the_projects_own_code_unless_named(inside,
 
 
 def test_confidence(shop):
+    assert locate(shop, "tidy mail.py").is_confident
     assert locate(shop, "retry a failed download after a timeout").is_confident
     for talk in ("thanks, go on", "what is the total cost of this session so far?", "send it"):
         assert not locate(shop, talk).is_confident

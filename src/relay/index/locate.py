@@ -55,10 +55,16 @@ def locate(project: Project, text: str, limit: int = 10, *, build: bool = True, 
         files, tests, docs = (_matches(ranking, limit) for ranking in rankings)
         if not build:
             files, tests, docs = (_still_true(index, matches) for matches in (files, tests, docs))
-        odds = sum(CONFIDENCE[name] * value for name, value in confidence_signals(rankings[0]).items())
-        return Located(files, tests, docs, round(1 / (1 + math.exp(-odds)), 3) if files else 0)
+        return Located(files, tests, docs, round(_confidence(rankings[0]), 3) if files else 0)
 
     return ask(project, question, build=build)
+
+
+def _confidence(ranking: Ranking) -> float:
+    """A file that the task names outright needs no words in common with it."""
+    odds = sum(CONFIDENCE[name] * value for name, value in confidence_signals(ranking).items())
+    top, chance = next(iter(ranking.chances.items()))
+    return max(1 / (1 + math.exp(-odds)), chance * ranking.signals["file named"].get(top, 0))
 
 
 def confidence_signals(ranking: Ranking) -> dict[str, float]:
