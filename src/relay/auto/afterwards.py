@@ -24,11 +24,10 @@ def ending_tree(project: Project, run: Run) -> str:
         has_own_folder = run.directory == workspace.places_of(run, project)[0]
         if has_own_folder or (state.terms.in_place and not run.ended_at):
             return state.swapped[1] if state.swapped else workspace.tree_of(run, state)
-    if run.kind == "task":
-        _require_snapshots(project, run)
-    if run.after or run.kind != "task":
+    if run.kind != "task":
         return run.after or run.before
-    return take_snapshot(project, run)
+    _require_snapshots(project, run)
+    return run.after or take_snapshot(project, run)
 
 
 def _require_snapshots(project: Project, run: Run) -> None:

@@ -3,6 +3,7 @@ import click
 from relay import trust
 from relay.briefing import start
 from relay.cli import here, output
+from relay.handovers import inbox
 from relay.memory import store, workstreams
 from relay.project import Project
 from relay.text import count, size
@@ -19,7 +20,7 @@ def context(task: tuple[str, ...], as_json: bool) -> None:
       relay context
       relay context "retry uploads that time out"
     """
-    project = here.with_hand_edits(here.project())
+    project = inbox.with_hand_edits(here.project())
     if task:
         from relay.briefing.task import for_task  # late: only this form needs the index
 

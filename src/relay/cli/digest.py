@@ -5,6 +5,7 @@ import math
 import click
 
 from relay.cli import charts, here, output
+from relay.handovers import inbox
 from relay.health import digest as health
 from relay.health.digest import Digest
 from relay.index import update
@@ -28,7 +29,7 @@ def digest(days: int, as_json: bool) -> None:
     Example:
       relay digest --days 90
     """
-    project = here.with_hand_edits(here.project())
+    project = inbox.with_hand_edits(here.project())
     if project.is_git and not update.exists(project):
         output.note("Indexing this project first…")
     report = health.digest(project, days)

@@ -12,8 +12,6 @@ from relay.handovers import inbox
 from relay.memory import store, workstreams
 from relay.project import Project
 
-with_hand_edits = inbox.with_hand_edits
-
 
 def project() -> Project:
     """With any save that a sandbox left waiting taken in."""

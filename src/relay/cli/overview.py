@@ -7,6 +7,7 @@ from relay.briefing import automatic
 from relay.cli import here, output
 from relay.cli.switch import session_row
 from relay.git import repository
+from relay.handovers import inbox
 from relay.memory import autosaves, store, workstreams
 from relay.text import age, count
 
@@ -14,7 +15,7 @@ _SHOWN = 6
 
 
 def show() -> None:
-    project = here.with_hand_edits(here.project())
+    project = inbox.with_hand_edits(here.project())
     here.catch_up_autosaves(project)
     branch = projects.branch(project)
     uncommitted = repository.uncommitted(project.root) if project.is_git else []

@@ -5,6 +5,7 @@ from collections import Counter
 import click
 
 from relay.cli import here, output
+from relay.handovers import inbox
 from relay.recall import search, timeline
 from relay.recall.commit_notes import TRUNKS
 from relay.recall.events import Event
@@ -43,7 +44,7 @@ def history(path: str, workstream: str, limit: int | None, as_json: bool) -> Non
       relay history
       relay history src/queue.py
     """
-    project = here.with_hand_edits(here.project())
+    project = inbox.with_hand_edits(here.project())
     path = timeline.path_in(project, path) if path else ""
     found = timeline.of_project(project, _limit(limit, as_json), path=path, workstream=workstream)
     if as_json:
@@ -75,7 +76,7 @@ def search_command(words: tuple[str, ...], limit: int | None, as_json: bool) -> 
       relay search retry timeout
       relay search -- --no-verify
     """
-    found = search.search(here.with_hand_edits(here.project()), " ".join(words), _limit(limit, as_json))
+    found = search.search(inbox.with_hand_edits(here.project()), " ".join(words), _limit(limit, as_json))
     if as_json:
         _print_json(found.events)
     elif found.events:

@@ -1,7 +1,7 @@
 import click
 
 from relay.cli import here, output
-from relay.handovers import listing
+from relay.handovers import inbox, listing
 from relay.memory import autosaves, store, workstreams
 from relay.project import Project
 from relay.text import age
@@ -25,7 +25,7 @@ def handovers(name: str | None, number: int | None, as_json: bool) -> None:
     """
     project = here.project()
     here.catch_up_autosaves(project)
-    project = here.with_hand_edits(project)
+    project = inbox.with_hand_edits(project)
     if name:
         _print_latest(project, name, number, as_json)
         return
